@@ -1,0 +1,1 @@
+"""Stirwatch: a motion-detecting daemon for an unattended camera."""

@@ -1,0 +1,1 @@
+"""The segmenter as a library."""
