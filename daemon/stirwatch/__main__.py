@@ -1,0 +1,5 @@
+import sys
+
+from stirwatch.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,95 @@
+"""What a source delivers. Every `offset_s` is seconds since its first frame, and never falls."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Plane: TypeAlias = NDArray[np.uint8]
+Layout: TypeAlias = Literal["yuyv", "uyvy", "grey", "i420"]
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """Limited-range pixels, cut to their true size. Rows may be strided, and read-only.
+
+    `planes` is (y, u, v) for i420, one (h, w, 2) array for yuyv and uyvy, one (h, w) for grey.
+    """
+
+    layout: Layout
+    planes: tuple[Plane, ...]
+    borrowed: bool = False  # the source reuses the memory for its next frame
+
+    @property
+    def width(self) -> int:
+        return int(self.planes[0].shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.planes[0].shape[0])
+
+    @property
+    def pixels(self) -> Plane | tuple[Plane, ...]:
+        """In the form that `Segmenter.apply` takes."""
+        return self.planes if self.layout == "i420" else self.planes[0]
+
+    def keep(self) -> "Picture":
+        """A picture that outlives its frame and may cross threads. Copies only if it must."""
+        if not self.borrowed:
+            return self
+        return Picture(self.layout, tuple(plane.copy() for plane in self.planes))
+
+
+@dataclass(frozen=True, slots=True)
+class Packet:
+    """One H.264 access unit, in the framing that its stream's `extradata` implies."""
+
+    data: bytes
+    offset_s: float  # when it is shown
+    decode_offset_s: float  # earlier than offset_s only in streams with B-frames
+    keyframe: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """What stays the same from frame to frame. It may change when a camera is reopened."""
+
+    width: int  # of the full picture; even, as is the height
+    height: int
+    fps: float  # nominal: trust the frames' offsets
+    analysis_width: int
+    analysis_height: int
+    has_packets: bool = False  # upright 8-bit 4:2:0 H.264 that browsers play, at the full size
+    extradata: bytes = b""  # avcC, or Annex B headers; empty if every keyframe carries them
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """One picture at the source's full rate. Nothing is converted until it is asked for.
+
+    Call `full` and `analysis` before the source's next frame.
+    """
+
+    stream: Stream
+    offset_s: float
+    full: Callable[[], Picture]  # always i420
+    analysis: Callable[[], Picture]
+    packets: Sequence[Packet] = ()  # those that arrived since the last frame, in decoding order
+    exposure: float | None = None  # exposure time x gain, in any unit
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Time passes without a picture: the camera is away. Open events and clips end."""
+
+    offset_s: float
+
+
+class Source(Protocol):
+    def frames(self) -> Generator[Frame | Gap, None, None]:
+        """Open, deliver, and close when the generator is closed. Raises SourceError.
+
+        Yields something about once a second at least, so that the pipeline can stop.
+        """

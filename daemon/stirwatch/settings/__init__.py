@@ -1,0 +1,1 @@
+"""Typed settings, one file a section. `root.Settings` joins them and `loader` reads them."""
