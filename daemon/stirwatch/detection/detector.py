@@ -1,0 +1,144 @@
+"""Runs the segmenter, the tracker and the zones on each frame."""
+
+from collections.abc import Sequence
+
+from segcore import Result, Segmenter, Settings
+from stirwatch.detection.observation import NEARNESS, Observation, Reason, Sighting, ZoneActivity
+from stirwatch.detection.track import Track
+from stirwatch.detection.tracker import Tracker
+from stirwatch.detection.zones import Zone, ZoneMap, sensitivity_map
+from stirwatch.frames import Layout, Plane
+from stirwatch.polygons import Points
+from stirwatch.settings.detection import DetectionSettings, EventSettings
+
+# Smaller blobs are followed too: they may be pieces of something, or something far off.
+_FOLLOWED_OF_MIN_SIZE = 0.25
+_RELIT_WORTH_MENTIONING = 0.02
+_DEFAULT_CONFIRM_S = EventSettings().confirm_s
+
+
+class Detector:
+    def __init__(
+        self,
+        settings: DetectionSettings,
+        width: int,
+        height: int,
+        fps: float,
+        *,
+        confirm_s: float = _DEFAULT_CONFIRM_S,
+        hidden: Sequence[Points] = (),
+    ) -> None:
+        """`hidden` polygons, the privacy zones, are ignored like those in the settings."""
+        self._width, self._height, self._fps = width, height, fps
+        self._tracker = Tracker(width, height, confirm_s)
+        self._model: tuple[int, float] | None = None
+        self.reconfigure(settings, confirm_s=confirm_s, hidden=hidden)
+
+    def reconfigure(
+        self,
+        settings: DetectionSettings,
+        *,
+        confirm_s: float = _DEFAULT_CONFIRM_S,
+        hidden: Sequence[Points] = (),
+    ) -> None:
+        """Apply new settings. The background is kept unless `clusters` or `absorb_after` change."""
+        model = settings.clusters, settings.absorb_after_s
+        if model != self._model:
+            self._model = model
+            self.segmenter = Segmenter(
+                self._width,
+                self._height,
+                self._fps,
+                Settings(settings.sensitivity, clusters=model[0], absorb_after_s=model[1]),
+            )
+        self.segmenter.set_sensitivity(sensitivity_map(settings, hidden, self._width, self._height))
+        self._tracker.confirm_s = confirm_s
+        self._zones = ZoneMap(settings, self._width, self._height)
+        self._idle = {
+            reason: tuple(
+                ZoneActivity(zone.name, 0.0, zone.min_size, reason) for zone in self._zones.zones
+            )
+            for reason in (Reason.QUIET, Reason.LEARNING, Reason.LIGHT)
+        }
+
+    def reset(self) -> None:
+        """Forget the background and the tracks, as after a camera outage."""
+        self.segmenter.reset()
+        self._tracker.tracks.clear()
+
+    def background(self) -> Plane:
+        """What has been learnt, as a YUYV picture."""
+        return self.segmenter.centroids(0)
+
+    def process(
+        self,
+        picture: Plane | tuple[Plane, ...],
+        layout: Layout,
+        offset_s: float,
+        exposure: float | None = None,
+    ) -> Observation:
+        """`picture`, `layout` and `exposure` are as for `Segmenter.apply`."""
+        return self.observe(self.segmenter.apply(picture, layout, exposure), offset_s)
+
+    def observe(self, result: Result, offset_s: float) -> Observation:
+        if result.learning:
+            self._tracker.tracks.clear()
+            backdrop = Reason.LEARNING
+        else:
+            backdrop = Reason.LIGHT if result.relit >= _RELIT_WORTH_MENTIONING else Reason.QUIET
+        if result.learning or not (result.blobs or self._tracker.tracks):
+            return Observation(offset_s, result, (), self._idle[backdrop], backdrop, 0.0)
+
+        picture_px = self._width * self._height
+        followed_px = _FOLLOWED_OF_MIN_SIZE * self._zones.min_size * picture_px
+        judged = self._tracker.update(result.blobs, followed_px, offset_s)
+        located = self._zones.locate(result.runs, [track.shape.blobs for track, _ in judged])
+        activities = {zone.name: zone for zone in self._idle[backdrop]}
+        sightings = tuple(
+            self._sight(track, verdict, zones, activities)
+            for (track, verdict), zones in zip(judged, located, strict=True)
+        )
+        area = result.blobs[0].area / picture_px if result.blobs else 0.0
+        reason = max(
+            (backdrop, *(sighting.reason for sighting in sightings)), key=NEARNESS.__getitem__
+        )
+        return Observation(offset_s, result, sightings, tuple(activities.values()), reason, area)
+
+    def _sight(
+        self, track: Track, verdict: Reason, zones: list[Zone], activities: dict[str, ZoneActivity]
+    ) -> Sighting:
+        """Judge a track by the zones that it is in, and count it in their activity."""
+        shape, width, height = track.shape, self._width, self._height
+        area = shape.area / (width * height)
+        names, reasons = [], []
+        for zone in zones:
+            if area < zone.min_size:
+                reason = Reason.TOO_SMALL
+            elif area > zone.max_size:
+                reason = Reason.TOO_LARGE
+            else:
+                reason = verdict
+                names.append(zone.name)
+            reasons.append(reason)
+            so_far = activities[zone.name]
+            activities[zone.name] = ZoneActivity(
+                zone.name,
+                max(area, so_far.activity),
+                zone.min_size,
+                max(reason, so_far.reason, key=NEARNESS.__getitem__),
+            )
+        return Sighting(
+            track.number,
+            (
+                shape.left / width,
+                shape.top / height,
+                (shape.right - shape.left) / width,
+                (shape.bottom - shape.top) / height,
+            ),
+            (shape.x / width, shape.y / height),
+            area,
+            tuple(names),
+            max(reasons, key=NEARNESS.__getitem__, default=Reason.OUTSIDE_ZONES),
+            track.began_s,
+            track.path,
+        )

@@ -1,0 +1,146 @@
+"""The event state machine: observations in, changes out. No clock and no I/O."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from stirwatch.detection.observation import Box, Observation, PathPoint, Reason, Sighting
+from stirwatch.settings.detection import EventSettings
+
+MAX_EVENT_TRACKS = 16
+# Each new peak makes somebody keep a frame, so a peak must clearly beat the last.
+_PEAK_MARGIN = 1.1
+_MAX_HINDSIGHT_S = 3.0
+
+
+class TrackPath(NamedTuple):
+    track: int
+    points: tuple[PathPoint, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """An event so far. Areas and boxes are fractions of the picture."""
+
+    start_s: float  # when the motion began, which is before it was confirmed
+    last_seen_s: float
+    cause: Literal["motion", "trigger"]
+    continues: bool  # it takes over from an event that reached the maximum length
+    zones: tuple[str, ...]  # all that it has touched, in that order
+    boxes: tuple[Box, ...]  # of the movers when last seen
+    area: float
+    peak_s: float
+    peak_area: float
+    peak_boxes: tuple[Box, ...]
+    tracks: tuple[TrackPath, ...]
+    end_reason: str | None = None
+
+
+class Change(NamedTuple):
+    kind: Literal["start", "peak", "end"]
+    event: Event
+
+
+class EventMachine:
+    def __init__(self, settings: EventSettings) -> None:
+        self.current: Event | None = None
+        self._settings = settings
+        self._trigger_for_s: float | None = None
+        self._triggered_until_s = -math.inf
+        self._earliest_start_s = -math.inf
+        self._zones_seen_s: dict[str, float] = {}
+        self._now_s = -math.inf
+
+    @property
+    def active_zones(self) -> tuple[str, ...]:
+        """The zones that have had motion within the quiet gap of the open event."""
+        since_s = self._now_s - self._settings.quiet_gap_s
+        return tuple(name for name, seen_s in self._zones_seen_s.items() if seen_s > since_s)
+
+    def reconfigure(self, settings: EventSettings) -> None:
+        self._settings = settings
+
+    def trigger(self, duration_s: float = 0.0) -> None:
+        """Count the next frame, and those for `duration_s` after it, as motion."""
+        self._trigger_for_s = max(duration_s, self._trigger_for_s or 0.0)
+
+    def update(self, observation: Observation, armed: bool = True) -> list[Change]:
+        now_s = self._now_s = observation.offset_s
+        if not armed:
+            changes = self.finish("disarmed")
+            self._earliest_start_s = now_s
+            return changes
+        if self._trigger_for_s is not None:
+            self._triggered_until_s = max(self._triggered_until_s, now_s + self._trigger_for_s)
+            self._trigger_for_s = None
+        active = observation.reason is Reason.MOTION or now_s <= self._triggered_until_s
+        event = self.current
+        if event is None:
+            return [self._start(observation, continues=False)] if active else []
+
+        if not active:
+            settings = self._settings
+            stopped = observation.reason is Reason.STOPPED
+            wait_s = max(settings.quiet_gap_s, settings.linger_s if stopped else 0.0)
+            if now_s - event.last_seen_s >= wait_s:
+                return [self._end(event, "quiet")]
+        if now_s - event.start_s >= self._settings.max_length_s:
+            if not active:
+                return [self._end(event, "max_length")]
+            ended = self._end(replace(event, last_seen_s=now_s), "max_length")
+            return [ended, self._start(observation, continues=True)]
+        if not active:
+            return []
+        self.current = event = self._extend(event, observation)
+        if event.area <= event.peak_area * _PEAK_MARGIN:
+            return []
+        self.current = _at_peak(event, now_s)
+        return [Change("peak", self.current)]
+
+    def finish(self, reason: str) -> list[Change]:
+        """End the open event, if any, and drop any trigger."""
+        self._trigger_for_s, self._triggered_until_s = None, -math.inf
+        return [self._end(self.current, reason)] if self.current else []
+
+    def _start(self, observation: Observation, continues: bool) -> Change:
+        now_s = observation.offset_s
+        movers = _movers(observation)
+        began_s = min((mover.began_s for mover in movers), default=now_s)
+        # Something long in view, but outside the zones or too small, only now counts as motion.
+        lead_s = self._settings.confirm_s + _MAX_HINDSIGHT_S
+        start_s = max(began_s, now_s - lead_s, self._earliest_start_s)
+        cause: Literal["motion", "trigger"] = "motion" if movers else "trigger"
+        blank = Event(start_s, now_s, cause, continues, (), (), 0.0, now_s, 0.0, (), ())
+        self.current = _at_peak(self._extend(blank, observation), now_s)
+        return Change("start", self.current)
+
+    def _extend(self, event: Event, observation: Observation) -> Event:
+        now_s = observation.offset_s
+        movers = _movers(observation)
+        paths = {path.track: path for path in event.tracks}
+        for mover in movers:
+            self._zones_seen_s.update(dict.fromkeys(mover.zones, now_s))
+            if mover.track in paths or len(paths) < MAX_EVENT_TRACKS:
+                paths[mover.track] = TrackPath(mover.track, mover.path)
+        return replace(
+            event,
+            last_seen_s=now_s,
+            zones=tuple(self._zones_seen_s),
+            boxes=tuple(mover.box for mover in movers),
+            area=sum(mover.area for mover in movers),
+            tracks=tuple(paths.values()),
+        )
+
+    def _end(self, event: Event, reason: str) -> Change:
+        self.current = None
+        self._earliest_start_s = event.last_seen_s
+        self._zones_seen_s = {}
+        return Change("end", replace(event, end_reason=reason))
+
+
+def _movers(observation: Observation) -> list[Sighting]:
+    return [sighting for sighting in observation.sightings if sighting.reason is Reason.MOTION]
+
+
+def _at_peak(event: Event, now_s: float) -> Event:
+    return replace(event, peak_s=now_s, peak_area=event.area, peak_boxes=event.boxes)
