@@ -26,9 +26,11 @@ class Bus:
         self._undelivered: deque[Record] = deque()
         self.lock = threading.RLock()
 
-    def subscribe(self, listener: Callable[[Record], object]) -> Callable[[], None]:
+    def subscribe(
+        self, listener: Callable[[Record], object], first: bool = False
+    ) -> Callable[[], None]:
         """The listener runs on the publisher's thread under the bus's lock: only enqueue."""
-        return self._records.subscribe(listener)
+        return self._records.subscribe(listener, first)
 
     def publish(self, record: R) -> R:
         """Send a record from any thread. Returns it with its `seq`, `camera` and times."""

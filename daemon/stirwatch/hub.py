@@ -1,5 +1,6 @@
 """The one object that the pipeline and the adapters share."""
 
+import threading
 import time
 from dataclasses import dataclass
 from typing import Literal
@@ -60,6 +61,7 @@ class Hub:
         self.stats = Stats()
         self.lifetime = Lifetime()
         self.progress = Progress()
+        self.started = threading.Event()  # storage is open: records may be published
         self.archive: Archive | None = None  # set by storage; `scan` has none
         self.web_url: str | None = None  # set by the web server once it listens
 

@@ -18,7 +18,7 @@ class Signal(Generic[T]):
     def __bool__(self) -> bool:
         return bool(self._listeners)
 
-    def subscribe(self, listener: Callable[[T], object]) -> Callable[[], None]:
+    def subscribe(self, listener: Callable[[T], object], first: bool = False) -> Callable[[], None]:
         """Returns the function that unsubscribes. Both are safe on any thread."""
 
         def unsubscribe() -> None:
@@ -26,7 +26,8 @@ class Signal(Generic[T]):
                 self._listeners = tuple(each for each in self._listeners if each is not listener)
 
         with self._lock:
-            self._listeners += (listener,)
+            others = self._listeners
+            self._listeners = (listener, *others) if first else (*others, listener)
         return unsubscribe
 
     def send(self, value: T) -> None:

@@ -20,7 +20,9 @@ class Settings(Section):
 
     camera: Annotated[
         str,
-        about("The camera's name in records.", default="the host name", min_length=1, max_length=64),
+        about(
+            "The camera's name in records.", default="the host name", min_length=1, max_length=64
+        ),
     ] = field(default_factory=gethostname)
     source: SourceSettings = field(default_factory=SourceSettings)
     analysis: AnalysisSettings = field(default_factory=AnalysisSettings)

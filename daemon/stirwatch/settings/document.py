@@ -1,0 +1,83 @@
+"""YAML to a tree of nodes that know their lines, within limits of size and nesting."""
+
+from typing import Any
+
+import yaml
+
+MAX_FILE_BYTES = 128_000
+MAX_DEPTH = 16
+MAX_VALUES = 20_000  # with aliases expanded
+MAX_VALUE_CHARS = 4096
+
+_STANDARD_TAG = "tag:yaml.org,2002:"
+
+
+class DocumentError(Exception):
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+def parse_document(data: bytes) -> yaml.Node | None:
+    """None for a file with nothing but comments."""
+    if len(data) > MAX_FILE_BYTES:
+        raise DocumentError(1, f"the file is over the limit of {MAX_FILE_BYTES // 1000}kB")
+    try:
+        return _BoundedLoader(data).get_single_node()
+    except yaml.reader.ReaderError as error:
+        line = data.count(b"\n", 0, error.position) + 1
+        raise DocumentError(line, "this is not UTF-8 text: save the file as UTF-8") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise DocumentError(line, _explain(error)) from None
+    except (ValueError, OverflowError):  # PyYAML passes an escape such as "\UFFFFFFFF" to chr()
+        raise DocumentError(1, "not valid YAML: a \\U escape names no character") from None
+
+
+def _explain(error: yaml.MarkedYAMLError) -> str:
+    problem = error.problem or ""
+    if "'\\t'" in problem:
+        return "not valid YAML: there is a tab here; use spaces"
+    if "another document" in problem:
+        return "a second document starts here; remove the `---`"
+    if "mapping values" in problem:
+        return "not valid YAML: check the indentation and colons here, and quote text with ': '"
+    if error.context and error.context_mark:
+        problem += f" ({error.context}, from line {error.context_mark.line + 1})"
+    return f"not valid YAML: {problem}"
+
+
+class _BoundedLoader(yaml.SafeLoader):
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._depth = 0
+        self._values = 0
+        self._values_by_anchor: dict[str, int] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        line, before = event.start_mark.line + 1, self._values
+        is_alias = isinstance(event, yaml.AliasEvent)
+        if is_alias and event.anchor not in self._values_by_anchor:
+            raise DocumentError(
+                line, f"*{event.anchor} names no finished anchor; quote text with *"
+            )
+        self._values += self._values_by_anchor[event.anchor] if is_alias else 1
+        self._check(event, line)
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if event.anchor and not is_alias:
+            self._values_by_anchor[event.anchor] = self._values - before
+        return node
+
+    def _check(self, event: yaml.Event, line: int) -> None:
+        tag = getattr(event, "tag", None)
+        if tag and tag.removeprefix(_STANDARD_TAG) not in ("str", "int", "float", "bool", "null"):
+            raise DocumentError(line, f"the tag {tag} is not supported; quote text that starts !")
+        if self._values > MAX_VALUES:
+            raise DocumentError(line, f"over the limit of {MAX_VALUES} values, counting aliases")
+        if self._depth >= MAX_DEPTH:
+            raise DocumentError(line, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if len(getattr(event, "value", "")) > MAX_VALUE_CHARS:
+            raise DocumentError(line, f"a value is over the limit of {MAX_VALUE_CHARS} characters")

@@ -1,0 +1,128 @@
+"""An open PyAV container as frames, with offsets that start at 0 and never fall."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, replace
+
+import av
+from av.container import InputContainer
+
+from stirwatch.errors import SourceError
+from stirwatch.frames import Frame, Packet
+from stirwatch.settings.analysis import AnalysisSettings
+from stirwatch.sources.conversion import Converter
+
+_BROWSER_PROFILES = ("Baseline", "Constrained Baseline", "Main", "High")
+_USUAL_FPS = 25.0
+_RESTART_S = 1.0  # timestamps that fall further than this have started again
+
+
+@dataclass
+class Tally:
+    """What decoding has met so far."""
+
+    damaged_packets: int = 0
+    ends_damaged: bool = False
+    end_s: float = 0.0  # where the last packet ends, on the container's clock
+
+
+def decode(
+    container: InputContainer,
+    analysis: AnalysisSettings,
+    clock: Callable[[], float] | None = None,
+    tally: Tally | None = None,
+) -> Generator[Frame, None, None]:
+    """Skips damaged packets; other errors from PyAV pass through.
+
+    With `clock`, frames are timed by their arrival and come without packets.
+    """
+    video = video_stream(container)
+    tally = tally or Tally()
+    fps = float(video.average_rate or video.guessed_rate or _USUAL_FPS)
+    timeline = _Timeline(1 / fps)
+    converter: Converter | None = None
+    waiting: list[av.Packet[av.VideoStream]] = []
+    may_pass = clock is None and _browsers_play(container, video)
+    for packet in container.demux(video):
+        if packet.size and may_pass:
+            waiting.append(packet)
+        for decoded in _decode(packet, tally, has_begun=converter is not None):
+            if converter is None or not converter.fits(decoded):
+                # After a change of size, the headers from the start no longer describe the stream.
+                may_pass = may_pass and converter is None and decoded.pts is not None
+                extradata = bytes(video.codec_context.extradata or b"") if may_pass else None
+                converter = Converter(decoded, fps, analysis, extradata)
+                may_pass = converter.stream.has_packets
+            offset_s = timeline.place(clock() if clock else decoded.time)
+            packets = [timeline.packet(each) for each in waiting if may_pass]
+            waiting.clear()
+            yield converter.frame(decoded, offset_s, packets)
+        del waiting[:-300]  # bounded, even if nothing ever decodes
+
+
+def shifted(frame: Frame, by_s: float) -> Frame:
+    """The same frame, later: for going on after a loop or a reconnection."""
+    packets = [
+        Packet(each.data, each.offset_s + by_s, each.decode_offset_s + by_s, each.keyframe)
+        for each in frame.packets
+    ]
+    return replace(frame, offset_s=frame.offset_s + by_s, packets=packets)
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    # FFmpeg would draw a text file as terminal art.
+    if not container.streams.video or container.format.name == "tty":
+        raise SourceError("there is no video in it")
+    video = container.streams.video[0]
+    if video.codec_context is None:
+        raise SourceError("there is no decoder for its video")
+    return video
+
+
+def _browsers_play(container: InputContainer, video: av.VideoStream) -> bool:
+    codec = video.codec_context
+    # AVI doesn't store when a reordered frame is shown.
+    is_timed = container.format.name != "avi" or not codec.has_b_frames
+    return codec.name == "h264" and codec.profile in _BROWSER_PROFILES and is_timed
+
+
+def _decode(
+    packet: "av.Packet[av.VideoStream]", tally: Tally, has_begun: bool
+) -> list[av.VideoFrame]:
+    try:
+        frames, is_damaged = packet.decode(), packet.is_corrupt
+    except av.FFmpegError:
+        frames, is_damaged = [], True
+    if packet.size or is_damaged:
+        # A stream that is joined between keyframes starts with packets that can't be decoded.
+        tally.damaged_packets += is_damaged and has_begun
+        tally.ends_damaged = is_damaged
+    if (ticks := packet.dts if packet.pts is None else packet.pts) is not None:
+        tally.end_s = max(tally.end_s, (ticks + (packet.duration or 0)) * _tick_s(packet))
+    return frames
+
+
+def _tick_s(packet: "av.Packet[av.VideoStream]") -> float:
+    return float(packet.time_base or 0)
+
+
+class _Timeline:
+    def __init__(self, period_s: float) -> None:
+        self._period_s = period_s
+        self._origin_s: float | None = None
+        self._last_s = -period_s
+
+    def place(self, time_s: float | None) -> float:
+        next_s = self._last_s + self._period_s
+        if time_s is None:
+            self._last_s = next_s
+            return next_s
+        if self._origin_s is None or time_s - self._origin_s < self._last_s - _RESTART_S:
+            self._origin_s = time_s - next_s
+        self._last_s = max(self._last_s, time_s - self._origin_s)
+        return self._last_s
+
+    def packet(self, packet: "av.Packet[av.VideoStream]") -> Packet:
+        origin_s, tick_s = self._origin_s or 0.0, _tick_s(packet)
+        shown_s = self._last_s if packet.pts is None else packet.pts * tick_s - origin_s
+        decoded_s = shown_s if packet.dts is None else packet.dts * tick_s - origin_s
+        return Packet(bytes(packet), shown_s, decoded_s, packet.is_keyframe)
