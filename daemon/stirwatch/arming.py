@@ -1,9 +1,15 @@
 """The arm switch, and triggers from outside."""
 
 from collections import deque
+from typing import NamedTuple
 
 from stirwatch.bus import Bus
 from stirwatch.records.service import Armed
+
+
+class Trigger(NamedTuple):
+    label: str
+    duration_s: float
 
 
 class Arming:
@@ -12,7 +18,7 @@ class Arming:
     def __init__(self, bus: Bus) -> None:
         self.armed = True
         self._bus = bus
-        self._triggers: deque[str] = deque(maxlen=1)
+        self._triggers: deque[Trigger] = deque(maxlen=1)
 
     def set(self, armed: bool, by: str) -> None:
         """From any thread. A change is announced by an `armed` record."""
@@ -21,9 +27,9 @@ class Arming:
                 self.armed = armed
                 self._bus.publish(Armed(armed=armed, by=by))
 
-    def trigger(self, label: str) -> None:
+    def trigger(self, label: str, duration_s: float = 0.0) -> None:
         """Start or prolong an event at the next analysed frame, if armed."""
-        self._triggers.append(label)
+        self._triggers.append(Trigger(label, duration_s))
 
-    def take_trigger(self) -> str | None:
+    def take_trigger(self) -> Trigger | None:
         return self._triggers.popleft() if self._triggers else None

@@ -24,7 +24,7 @@ class Problems:
             is_new = problem not in self._standing
             self._standing[problem] = detail
             if is_new:
-                log.warning("%s: %s", problem, detail)
+                log.warning("%s: %s", problem, detail, extra={"STIRWATCH_PROBLEM": problem})
                 self._bus.publish(Health(problem=problem, ok=False, detail=detail))
 
     def clear(self, problem: str, detail: str = "") -> None:
@@ -32,5 +32,5 @@ class Problems:
             return
         with self._bus.lock:
             if self._standing.pop(problem, None) is not None:
-                log.info("%s: recovered%s", problem, f" ({detail})" if detail else "")
+                log.info("%s: %s", problem, detail or "over", extra={"STIRWATCH_PROBLEM": problem})
                 self._bus.publish(Health(problem=problem, ok=True, detail=detail))

@@ -69,6 +69,8 @@ class Hub:
         self.frames: Signal[Frame | Gap] = Signal()
         self.highlights: Signal[Highlight] = Signal()
         self.analysed: Signal[Analysis] = Signal()
+        # Sent to the pipeline, on its own thread: the learnt background no longer holds.
+        self.relearn: Signal[None] = Signal()
         # Sent on the main thread: before the file is read, and after, even if it was refused.
         self.reloading: Signal[None] = Signal()
         self.reloaded: Signal[Settings] = Signal()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stirwatch.settings.loader import load_settings
 from stirwatch.settings.root import Settings
+from stirwatch.settings.units import parse_duration
 
 INSTALLED_CONFIG = Path("/etc/stirwatch/stirwatch.yaml")
 
@@ -24,3 +25,22 @@ def add_config(parser: argparse.ArgumentParser, default: Path | None = INSTALLED
 
 def settings_from(args: argparse.Namespace) -> Settings:
     return load_settings(args.config) if args.config else Settings()
+
+
+def add_socket(parser: argparse.ArgumentParser) -> None:
+    """The two ways to name a running daemon."""
+    add_config(parser)
+    parser.add_argument("--socket", type=Path, help="the daemon's socket, instead of --config")
+
+
+def socket_from(args: argparse.Namespace) -> Path:
+    path: Path = args.socket or settings_from(args).socket.path
+    return path
+
+
+def seconds(text: str) -> float:
+    """An argument type: a duration as in the configuration, or a number of seconds."""
+    try:
+        return parse_duration(text, bare_is_seconds=True)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

@@ -7,8 +7,18 @@ from msgspec import field
 
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.settings.base import Section, about
+from stirwatch.settings.detection import (
+    MAX_AREAS,
+    AreaSettings,
+    DetectionSettings,
+    EventSettings,
+    Name,
+)
+from stirwatch.settings.health import HealthSettings
+from stirwatch.settings.hooks import HookSettings
 from stirwatch.settings.mqtt import MqttSettings
 from stirwatch.settings.recording import RecordingSettings
+from stirwatch.settings.schedule import ArmedPeriod
 from stirwatch.settings.socket import SocketSettings
 from stirwatch.settings.source import SourceSettings
 from stirwatch.settings.storage import StorageSettings
@@ -26,8 +36,22 @@ class Settings(Section):
     ] = field(default_factory=gethostname)
     source: SourceSettings = field(default_factory=SourceSettings)
     analysis: AnalysisSettings = field(default_factory=AnalysisSettings)
+    detection: DetectionSettings = field(default_factory=DetectionSettings)
+    events: EventSettings = field(default_factory=EventSettings)
+    privacy: Annotated[
+        dict[Name, AreaSettings],
+        about("Areas by name that are blanked everywhere and never watched.", max_length=MAX_AREAS),
+    ] = field(default_factory=dict)
+    schedule: Annotated[
+        tuple[ArmedPeriod, ...],
+        about("When the camera is armed; always, if there are no periods.", max_length=64),
+    ] = ()
+    health: HealthSettings = field(default_factory=HealthSettings)
     storage: StorageSettings = field(default_factory=StorageSettings)
     recording: RecordingSettings = field(default_factory=RecordingSettings)
     socket: SocketSettings = field(default_factory=SocketSettings)
     web: WebSettings = field(default_factory=WebSettings)
     mqtt: MqttSettings | None = None
+    hooks: Annotated[
+        tuple[HookSettings, ...], about("Commands to run and URLs to call.", max_length=16)
+    ] = ()

@@ -1,4 +1,4 @@
-"""Decoded PyAV frames of any size, format, range and rotation, as upright limited-range pictures."""
+"""PyAV frames of any size, format, range and rotation, as upright limited-range pictures."""
 
 from collections.abc import Sequence
 from fractions import Fraction

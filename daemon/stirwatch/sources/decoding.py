@@ -1,6 +1,6 @@
 """An open PyAV container as frames, with offsets that start at 0 and never fall."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, replace
 
 import av
@@ -29,11 +29,13 @@ def decode(
     container: InputContainer,
     analysis: AnalysisSettings,
     clock: Callable[[], float] | None = None,
+    packets: "Iterable[av.Packet[av.VideoStream]] | None" = None,
     tally: Tally | None = None,
 ) -> Generator[Frame, None, None]:
     """Skips damaged packets; other errors from PyAV pass through.
 
     With `clock`, frames are timed by their arrival and come without packets.
+    `packets` stands in for the container's own. Frames stay valid, and may cross threads.
     """
     video = video_stream(container)
     tally = tally or Tally()
@@ -42,7 +44,7 @@ def decode(
     converter: Converter | None = None
     waiting: list[av.Packet[av.VideoStream]] = []
     may_pass = clock is None and _browsers_play(container, video)
-    for packet in container.demux(video):
+    for packet in container.demux(video) if packets is None else packets:
         if packet.size and may_pass:
             waiting.append(packet)
         for decoded in _decode(packet, tally, has_begun=converter is not None):
@@ -53,9 +55,9 @@ def decode(
                 converter = Converter(decoded, fps, analysis, extradata)
                 may_pass = converter.stream.has_packets
             offset_s = timeline.place(clock() if clock else decoded.time)
-            packets = [timeline.packet(each) for each in waiting if may_pass]
+            passed = [timeline.packet(each) for each in waiting if may_pass]
             waiting.clear()
-            yield converter.frame(decoded, offset_s, packets)
+            yield converter.frame(decoded, offset_s, passed)
         del waiting[:-300]  # bounded, even if nothing ever decodes
 
 

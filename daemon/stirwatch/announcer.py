@@ -1,0 +1,74 @@
+"""Turns the event state machine's changes into records and highlights."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from stirwatch.analysis import Analysis, Highlight
+from stirwatch.detection import Change, Event
+from stirwatch.hub import Hub
+from stirwatch.records.motion import Box, MotionEnd, MotionStart, MotionUpdate, Peak, TrackPath
+
+
+class Announcer:
+    def __init__(self, hub: Hub) -> None:
+        self.trigger_label: str | None = None
+        self._hub = hub
+        self._zones: tuple[str, ...] = ()
+
+    def announce(self, changes: Iterable[Change], analysis: Analysis | None = None) -> None:
+        hub = self._hub
+        for change in changes:
+            if change.kind == "start":
+                self._start(change.event)
+            event_id = hub.progress.event
+            assert event_id is not None
+            if change.kind == "end":
+                self._end(change.event, event_id)
+            elif analysis:
+                highlight = Highlight(change.kind, event_id, replace(analysis, event=event_id))
+                hub.highlights.send(highlight)
+
+    def announce_zones(self, event: Event) -> None:
+        if event.zones != self._zones and (event_id := self._hub.progress.event):
+            self._zones = event.zones
+            self._hub.bus.publish(MotionUpdate(event=event_id, zones=event.zones))
+
+    def _start(self, event: Event) -> None:
+        self._zones = event.zones
+        start = MotionStart(
+            offset_s=event.start_s,
+            cause="continued" if event.continues else event.cause,
+            label=self.trigger_label if event.cause == "trigger" else None,
+            zones=event.zones,
+            boxes=_boxes(event.boxes),
+            area=round(event.area, 6),
+            tracks=_tracks(event),
+        )
+        self._hub.progress.event = self._hub.bus.publish(start).event
+        self._hub.stats.count("events")
+
+    def _end(self, event: Event, event_id: int) -> None:
+        self._hub.progress.event = None
+        end = MotionEnd(
+            offset_s=event.last_seen_s,
+            event=event_id,
+            reason=event.end_reason or "quiet",
+            duration_s=round(event.last_seen_s - event.start_s, 3),
+            zones=event.zones,
+            peak=Peak(round(event.peak_s, 3), round(event.peak_area, 6), _boxes(event.peak_boxes)),
+            tracks=_tracks(event),
+        )
+        self._hub.bus.publish(end)
+
+
+def _boxes(boxes: Iterable[Box]) -> tuple[Box, ...]:
+    return tuple((round(x, 4), round(y, 4), round(w, 4), round(h, 4)) for x, y, w, h in boxes)
+
+
+def _tracks(event: Event) -> tuple[TrackPath, ...]:
+    return tuple(
+        TrackPath(
+            each.track, tuple((round(t, 3), round(x, 4), round(y, 4)) for t, x, y in each.points)
+        )
+        for each in event.tracks
+    )

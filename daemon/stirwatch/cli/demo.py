@@ -1,0 +1,48 @@
+import argparse
+import asyncio
+import socket
+import tempfile
+from pathlib import Path
+
+from stirwatch.cli.narration import narrate
+from stirwatch.hub import Hub
+from stirwatch.settings.loader import parse_settings
+from stirwatch.settings.web import WebSettings
+from stirwatch.wiring.daemon import run_daemon
+
+_CONFIG = """
+camera: demo
+source: {type: demo}
+detection:
+  zones:
+    garden: {points: [[0, 0.45], [0.6, 0.45], [0.6, 1], [0, 1]]}
+    door: {points: [[0.6, 0.35], [1, 0.35], [1, 1], [0.6, 1]]}
+storage: {dir: ., max_size: 200MB}
+socket: {path: events.sock}
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, help="for the web page (default: 8642, if it is free)")
+
+
+def run(args: argparse.Namespace) -> int:
+    port = _usual_port_or_any() if args.port is None else args.port
+    with tempfile.TemporaryDirectory(prefix="stirwatch-demo-") as folder:
+        hub = Hub(parse_settings(f"{_CONFIG}web: {{port: {port}}}", Path(folder, "demo")))
+
+        def on_started() -> None:
+            print("Someone walks through the garden every 20 s. Stop with Ctrl-C.")
+            print(f"Files, removed at the end: {folder}")
+            narrate(hub)
+
+        return asyncio.run(run_daemon(hub, on_started=on_started))
+
+
+def _usual_port_or_any() -> int:
+    usual = WebSettings()
+    try:
+        socket.create_server((usual.host, usual.port)).close()
+    except OSError:
+        return 0
+    return usual.port

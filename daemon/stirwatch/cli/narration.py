@@ -1,0 +1,41 @@
+"""A running daemon's records as lines for a person."""
+
+import asyncio
+
+from stirwatch.hub import Hub
+from stirwatch.records.base import Record
+from stirwatch.records.motion import MotionEnd, MotionStart, MotionUpdate
+from stirwatch.records.service import Armed, Health
+from stirwatch.records.stored import Clip, Snapshot
+
+
+def narrate(hub: Hub) -> None:
+    """Prints on the loop, so that a paused terminal doesn't hold up detection."""
+    loop = asyncio.get_running_loop()
+
+    def show(record: Record) -> None:
+        try:
+            print(f"{record.time[11:19]}  {record.type:<13}  {_details(record)}", flush=True)
+        except BrokenPipeError:
+            hub.lifetime.stop()
+
+    print(f"Socket: {hub.settings.socket.path}")
+    print(f"Web page: {hub.web_url or 'off'}", flush=True)
+    hub.bus.subscribe(lambda record: loop.call_soon_threadsafe(show, record))
+
+
+def _details(record: Record) -> str:
+    match record:
+        case MotionStart(event=event, cause="trigger", label=label):
+            return f"event {event}, triggered by {label!r}"
+        case MotionStart() | MotionUpdate():
+            return f"event {record.event}, in {', '.join(record.zones)}"
+        case MotionEnd():
+            return f"event {record.event}, after {record.duration_s:.1f} s ({record.reason})"
+        case Snapshot() | Clip():
+            return f"event {record.event}, {record.path}"
+        case Health():
+            return f"{record.problem}: {'over' if record.ok else record.detail}"
+        case Armed():
+            return f"{'armed' if record.armed else 'disarmed'} by {record.by}"
+    return ""

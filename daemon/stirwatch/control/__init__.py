@@ -1,0 +1,1 @@
+"""The Unix socket: records and masks out, requests in."""

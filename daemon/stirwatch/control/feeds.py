@@ -1,0 +1,101 @@
+"""What flows to clients unasked. Both feeds hop from the sender's thread to the loop."""
+
+import asyncio
+import itertools
+import threading
+from collections import deque
+from collections.abc import Callable
+
+import msgspec
+
+from stirwatch.analysis import Analysis
+from stirwatch.control.connection import Connection
+from stirwatch.control.protocol import message
+from stirwatch.control.rle import coco_rle
+from stirwatch.detection import Observation
+from stirwatch.hub import Hub
+from stirwatch.records.base import Record
+
+_RECENT_RECORDS = 256  # covers those that the log hasn't taken yet
+_REPLAY_BATCH = 50
+_MAX_WAITING_MASKS = 8
+
+
+class _Numbered(msgspec.Struct):
+    seq: int
+
+
+class RecordFeed:
+    def __init__(self, hub: Hub) -> None:
+        self.clients: set[Connection] = set()
+        self._hub = hub
+        self._recent: deque[tuple[int, bytes]] = deque(maxlen=_RECENT_RECORDS)
+        loop = asyncio.get_running_loop()
+        self.close = hub.bus.subscribe(lambda record: loop.call_soon_threadsafe(self._send, record))
+
+    def go_live(self, client: Connection) -> None:
+        if not client.is_live:
+            for seq, line in self._recent:
+                client.send_record(seq, line)
+            client.is_live = True
+
+    async def replay(self, client: Connection, from_seq: int) -> None:
+        """The stored records, then the live ones, with none missed or repeated in between."""
+        client.is_live, client.next_seq = False, min(from_seq, self._hub.bus.next_seq)
+        if self._hub.archive and self._needs_log(client):
+            lines = self._hub.archive.lines_from(from_seq)
+            while self._needs_log(client):
+                batch = await asyncio.to_thread(list, itertools.islice(lines, _REPLAY_BATCH))
+                if not batch:
+                    break
+                for line in batch:
+                    client.send_record(msgspec.json.decode(line, type=_Numbered).seq, line)
+                    await client.drain()
+        self.go_live(client)
+
+    def _needs_log(self, client: Connection) -> bool:
+        return not self._recent or client.next_seq < self._recent[0][0]
+
+    def _send(self, record: Record) -> None:
+        line = record.line()
+        self._recent.append((record.seq, line))
+        for client in self.clients:
+            if client.is_live:
+                client.send_record(record.seq, line)
+
+
+class MaskFeed:
+    """Listens to the pipeline only while some client wants masks."""
+
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._loop = asyncio.get_running_loop()
+        self._clients: set[Connection] = set()
+        self._room = threading.Semaphore(_MAX_WAITING_MASKS)
+        self._unsubscribe: Callable[[], None] | None = None
+
+    def set(self, client: Connection, on: bool) -> None:
+        (self._clients.add if on else self._clients.discard)(client)
+        if self._clients and not self._unsubscribe:
+            self._unsubscribe = self._hub.analysed.subscribe(self._enqueue)
+        elif not self._clients and self._unsubscribe:
+            self._unsubscribe()
+            self._unsubscribe = None
+
+    def _enqueue(self, analysis: Analysis) -> None:
+        if self._room.acquire(blocking=False):
+            self._loop.call_soon_threadsafe(self._send, analysis.observation, analysis.event)
+        else:
+            self._hub.stats.drop("socket_masks")
+
+    def _send(self, observation: Observation, event: int | None) -> None:
+        self._room.release()
+        line = message(
+            "mask",
+            camera=self._hub.bus.camera,
+            offset_s=round(observation.offset_s, 3),
+            event=event,
+            mask=coco_rle(observation.result.mask),
+        )
+        for client in self._clients:
+            client.send(line)
