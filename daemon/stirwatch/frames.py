@@ -1,7 +1,7 @@
 """What a source delivers. Every `offset_s` is seconds since its first frame, and never falls."""
 
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -63,6 +63,7 @@ class Stream:
     analysis_height: int
     has_packets: bool = False  # upright 8-bit 4:2:0 H.264 that browsers play, at the full size
     extradata: bytes = b""  # avcC, or Annex B headers; empty if every keyframe carries them
+    stamped: bool = False  # privacy zones and the overlay were drawn before the camera's encoder
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +86,15 @@ class Gap:
     """Time passes without a picture: the camera is away. Open events and clips end."""
 
     offset_s: float
+
+
+def shifted(frame: Frame, by_s: float) -> Frame:
+    """The same frame, later: for going on after a loop or a reconnection."""
+    packets = [
+        Packet(each.data, each.offset_s + by_s, each.decode_offset_s + by_s, each.keyframe)
+        for each in frame.packets
+    ]
+    return replace(frame, offset_s=frame.offset_s + by_s, packets=packets)
 
 
 class Source(Protocol):

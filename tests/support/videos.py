@@ -22,7 +22,7 @@ def walker_frames(duration_s, walks=((3.0, 6.0),), size=(320, 240), fps=10, seed
 
 
 def write_video(path, pictures, fps=10, codec="libx264", pixels="yuv420p", times_s=None, **options):
-    """Encode RGB or grey arrays. `times_s` gives a variable frame rate; `options` are the codec's."""
+    """Encode RGB or grey arrays. `times_s` gives a variable rate; `options` are the codec's."""
     if codec == "libx264":
         options = {"preset": "veryfast", "crf": "18", "g": str(fps), **options}
     with av.open(str(path), "w") as container:

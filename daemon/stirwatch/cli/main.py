@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": ("demo", "run the daemon on a synthetic scene: no camera, no configuration"),
     "scan": ("scan", "find the motion in a video or a folder of images, at full speed"),
     "check": ("check", "check a configuration file"),
+    "example": ("example", "print a configuration file with every setting, commented"),
     "events": ("events", "list or follow the stored events"),
     "status": ("status", "show what the running daemon is doing"),
     "arm": ("arm", "make events and clips again"),

@@ -15,7 +15,7 @@ from stirwatch.settings.detection import (
     Name,
 )
 from stirwatch.settings.health import HealthSettings
-from stirwatch.settings.hooks import HookSettings
+from stirwatch.settings.hooks import HookSettings, check_hook_zones
 from stirwatch.settings.mqtt import MqttSettings
 from stirwatch.settings.recording import RecordingSettings
 from stirwatch.settings.schedule import ArmedPeriod
@@ -53,5 +53,9 @@ class Settings(Section):
     web: WebSettings = field(default_factory=WebSettings)
     mqtt: MqttSettings | None = None
     hooks: Annotated[
-        tuple[HookSettings, ...], about("Commands to run and URLs to call.", max_length=16)
-    ] = ()
+        dict[Name, HookSettings],
+        about("Commands and URLs to call for records, by name.", max_length=16),
+    ] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_hook_zones(self.hooks, self.detection.zones)

@@ -1,7 +1,7 @@
 """An open PyAV container as frames, with offsets that start at 0 and never fall."""
 
 from collections.abc import Callable, Generator, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import av
 from av.container import InputContainer
@@ -59,15 +59,6 @@ def decode(
             waiting.clear()
             yield converter.frame(decoded, offset_s, passed)
         del waiting[:-300]  # bounded, even if nothing ever decodes
-
-
-def shifted(frame: Frame, by_s: float) -> Frame:
-    """The same frame, later: for going on after a loop or a reconnection."""
-    packets = [
-        Packet(each.data, each.offset_s + by_s, each.decode_offset_s + by_s, each.keyframe)
-        for each in frame.packets
-    ]
-    return replace(frame, offset_s=frame.offset_s + by_s, packets=packets)
 
 
 def video_stream(container: InputContainer) -> av.VideoStream:

@@ -10,10 +10,10 @@ import av
 from av.container import InputContainer
 
 from stirwatch.errors import SourceError
-from stirwatch.frames import Frame
+from stirwatch.frames import Frame, shifted
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.sources.conversion import Converter
-from stirwatch.sources.decoding import Tally, decode, shifted, video_stream
+from stirwatch.sources.decoding import Tally, decode, video_stream
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 _SHORTFALL_S = 0.5  # stated lengths are a little loose

@@ -55,9 +55,9 @@ async def run_daemon(
         await _listen(hub, server)
         await parts.enter_async_context(supervised(hub))
         parts.enter_context(watching_camera(hub))
-        parts.push_async_callback(_start_pipeline(hub, source_for))
         await parts.enter_async_context(serving(hub))
         on_started()
+        parts.push_async_callback(_start_pipeline(hub, source_for))
         await stopping.wait()
     return hub.lifetime.exit_status
 

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from stirwatch.errors import ConfigError
 from stirwatch.hub import Hub
 from stirwatch.settings.loader import load_settings
+from stirwatch.settings.web import WebSettings
 
-RELOADABLE = ("detection", "events", "schedule")
+RELOADABLE = ("detection", "events", "schedule", "hooks")
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,11 @@ def reload_settings(hub: Hub, path: Path | None) -> None:
 
 def _apply(hub: Hub, path: Path) -> None:
     wanted = load_settings(path)
-    hub.settings = replace(hub.settings, **{name: getattr(wanted, name) for name in RELOADABLE})
+    changes = {name: getattr(wanted, name) for name in RELOADABLE}
+    # Only with the address that they were checked against: a password can't be dropped otherwise.
+    if _address(wanted.web) == _address(hub.settings.web):
+        changes["web"] = wanted.web
+    hub.settings = replace(hub.settings, **changes)
     hub.problems.clear("config_refused")
     hub.stats.count("reloads")
     log.info("reloaded %s", path)
@@ -41,3 +46,7 @@ def _apply(hub: Hub, path: Path) -> None:
         hub.problems.report("restart_needed", f"restart to apply changes to {', '.join(waiting)}")
     else:
         hub.problems.clear("restart_needed")
+
+
+def _address(web: WebSettings) -> tuple[bool, str, int]:
+    return web.enabled, web.host, web.port
