@@ -9,10 +9,14 @@ from stirwatch.detection.observation import PathPoint
 from stirwatch.detection.shapes import Shape, travel_px
 
 _STRIDE_OF_SIZE = 0.25
+# Whatever sways has soon turned back, so the strides of a track that hasn't get shorter.
+_FULL_STRIDE_FOR_S = 0.7
+_SHORTEST_STRIDE = 0.4
 _STRIDE_MIN_PX = 1.5  # an outline wobbles by a pixel
 _STRIDE_MAX_OF_WIDTH = 0.03  # something huge has no room for strides of its own size
 # Evidence lapses after this long without a step, and what has stopped must earn it again.
 _PATIENCE_S = 5.0
+_FIRST_STEP_TAKES_S = 1.5
 _CHANGED_WHEN_STIRRING = 0.05
 _VELOCITY_SMOOTHING_S = 0.3
 MAX_PATH_POINTS = 32
@@ -32,7 +36,7 @@ class Track:
 
     def start_over(self) -> None:
         """Forget the evidence, and measure from here."""
-        self.began_s = self._stepped_s = self.seen_s
+        self.began_s = self._stepped_s = self._started_over_s = self.seen_s
         self.steps = 0
         self.sightings = 1
         self.misses = 0
@@ -81,7 +85,7 @@ class Track:
     def _step(self, travel: float) -> None:
         if self.steps == 0 and not self.confirmed:
             # It may have sat here for a while before it set off.
-            self.began_s = max(self.began_s, self.seen_s - 1.0)
+            self.began_s = max(self.began_s, self.seen_s - _FIRST_STEP_TAKES_S)
         self.steps += 1
         self._stepped_s = self.seen_s
         self.path = extend_path(self.path, self._path_point())
@@ -96,7 +100,11 @@ class Track:
 
     def _stride_px(self) -> float:
         own: float = _STRIDE_OF_SIZE * self.shape.area**0.5
-        return max(_STRIDE_MIN_PX, min(own, _STRIDE_MAX_OF_WIDTH * self._width))
+        stride = min(own, _STRIDE_MAX_OF_WIDTH * self._width)
+        age_s = self.seen_s - self._started_over_s
+        if age_s > _FULL_STRIDE_FOR_S and not self.confirmed:
+            stride *= max(_SHORTEST_STRIDE, _FULL_STRIDE_FOR_S / age_s)
+        return max(_STRIDE_MIN_PX, stride)
 
     def _learn_velocity(self, shape: Shape, elapsed_s: float) -> None:
         if elapsed_s <= 0:

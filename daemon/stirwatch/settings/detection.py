@@ -1,6 +1,6 @@
 from typing import Annotated, TypeAlias
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from stirwatch.settings.base import HOUR_S, Section, SettingError, about, duration
 
@@ -66,11 +66,11 @@ class DetectionSettings(Section):
     zones: Annotated[
         dict[Name, ZoneSettings],
         about("Zones by name. If there are any, only motion in one counts.", max_length=MAX_AREAS),
-    ] = {}
+    ] = field(default_factory=dict)
     ignore: Annotated[
         dict[Name, AreaSettings],
         about("Areas by name in which nothing is detected, even in a zone.", max_length=MAX_AREAS),
-    ] = {}
+    ] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _check_sizes("min_size", self.min_size, self.max_size)

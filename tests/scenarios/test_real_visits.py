@@ -1,0 +1,53 @@
+"""Events in real footage, with the default settings."""
+
+import pytest
+
+from stirwatch.detection import Reason
+from tests.scenarios.watch import watch
+from tests.support.labelled import frame_rate, read_frames, require
+
+# First and last frames, from the Wallflower set's own scripts (Toyama, Krumm, Brumitt, Meyers).
+WALLFLOWER_VISITS = {
+    "wallflower-TimeOfDay": [(1831, 1918), (3072, 3244), (4739, 4933)],
+    "wallflower-LightSwitch": [(796, 829), (1844, 2202)],
+    "wallflower-WavingTrees": [(242, 286)],
+}
+SLACK_S = 3.0
+# Model-labelled: a frame, and a point on a deer in it. The second is out of sight by frame 750.
+DEER = [(94, 0.30, 0.38), (473, 0.80, 0.60), (521, 0.35, 0.43), (568, 0.25, 0.31)]
+
+
+def events_in(scene, on_frame=None):
+    require(scene)
+    return watch(read_frames(scene), frame_rate(scene), on_frame).events
+
+
+@pytest.mark.parametrize("scene", WALLFLOWER_VISITS)
+def test_every_visit_is_an_event_and_nothing_else_is(scene):
+    spans = [(event.start_s, event.last_seen_s) for event in events_in(scene)]
+    fps = frame_rate(scene)
+    visits = [(first / fps, last / fps) for first, last in WALLFLOWER_VISITS[scene]]
+    assert len(spans) == len(visits), spans
+    for (start_s, end_s), (enters_s, leaves_s) in zip(spans, visits, strict=True):
+        assert start_s == pytest.approx(enters_s, abs=SLACK_S), spans
+        assert end_s <= leaves_s + SLACK_S, spans
+
+
+def test_the_deer_are_found():
+    movers = []
+
+    def keep_movers(_, observation):
+        movers.append([s.box for s in observation.sightings if s.reason is Reason.MOTION])
+
+    events = events_in("cmpen454-ADeerBackyard", keep_movers)
+    for frame, x, y in DEER:
+        boxes = [box for boxes in movers[frame - 5 : frame + 6] for box in boxes]
+        assert any(
+            left <= x <= left + width and top <= y <= top + height and width * height < 0.1
+            for left, top, width, height in boxes
+        ), frame
+    assert events[-1].last_seen_s < 750 / 25
+
+
+def test_a_change_of_brightness_is_no_event():
+    assert events_in("dvrscan-brightness_change") == []
