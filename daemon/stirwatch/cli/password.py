@@ -1,0 +1,78 @@
+"""Puts the hash of the web page's password into the configuration file."""
+
+import argparse
+import getpass
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from stirwatch.cli.options import add_config
+from stirwatch.errors import ConfigError, StirwatchError
+from stirwatch.passwords import hash_password
+from stirwatch.settings.document import MAX_FILE_BYTES, DocumentError
+from stirwatch.settings.editing import with_value
+from stirwatch.storage import durable
+
+MIN_LENGTH = 8
+MAX_LENGTH = 256
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config(parser)
+    parser.add_argument(
+        "--print", action="store_true", help="print the lines to paste, and change no file"
+    )
+    parser.epilog = "Without a terminal, the password is the first line of stdin."
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.print:
+        print(f'web:\n  password_hash: "{hash_password(_ask())}"')
+        return 0
+    if args.config is None:
+        raise StirwatchError("name the configuration file with --config, or use --print")
+    # The file is not loaded: one that listens on the network is refused until it has a password.
+    path: Path = args.config.resolve()
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        _replace(path, with_value(data, "web", "password_hash", hash_password(_ask())))
+    except DocumentError as error:
+        raise ConfigError(f"{path}:{error.line}: {error}") from None
+    except ValueError as error:
+        raise StirwatchError(f"can't edit {path}: {error}; use --print and paste") from None
+    except OSError as error:
+        hint = "; try sudo" if isinstance(error, PermissionError) else ""
+        raise StirwatchError(f"can't change {path}: {error.strerror}{hint}") from None
+    print(f"The password's hash is now in {path}. Reload or restart Stirwatch to use it.")
+    return 0
+
+
+def _ask() -> str:
+    try:
+        if sys.stdin.isatty():
+            password = getpass.getpass("New password: ")
+            if getpass.getpass("Once more: ") != password:
+                raise StirwatchError("the two passwords differ; nothing was changed")
+        else:
+            password = sys.stdin.buffer.readline(4096).decode("utf-8-sig").rstrip("\r\n")
+    except (EOFError, UnicodeError):
+        raise StirwatchError("no password could be read; it must be UTF-8 text") from None
+    if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
+        raise StirwatchError(f"a password has from {MIN_LENGTH} to {MAX_LENGTH} characters")
+    return password
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """Atomically, and with the same owner and mode, so that the service can still read it."""
+    original = path.stat()
+    temporary = path.with_name(f".{path.name}.{os.getpid()}")
+    temporary.touch(0o600, exist_ok=False)
+    try:
+        durable.write_at(temporary, 0, data)
+        os.chown(temporary, original.st_uid, original.st_gid)
+        shutil.copymode(path, temporary)
+        durable.move_into_place(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)

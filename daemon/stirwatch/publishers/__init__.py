@@ -1,0 +1,1 @@
+"""Adapters that push records to other systems."""

@@ -1,0 +1,1 @@
+"""Hooks: a command or a POST for chosen records."""

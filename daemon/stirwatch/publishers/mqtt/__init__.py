@@ -1,0 +1,1 @@
+"""MQTT: records, retained states and Home Assistant discovery."""

@@ -1,0 +1,152 @@
+"""Turns records into MQTT messages and states, and takes arm commands. Runs on the event loop."""
+
+import asyncio
+import logging
+from collections.abc import Collection
+from pathlib import Path
+
+import msgspec
+
+from stirwatch.disk_reads import on_disk
+from stirwatch.hub import Hub
+from stirwatch.publishers.mqtt.connection import Connection
+from stirwatch.publishers.mqtt.discovery import Announcement, discovery_payload
+from stirwatch.publishers.mqtt.outbox import Message, Outbox
+from stirwatch.publishers.mqtt.topics import Topics, zone_ids
+from stirwatch.records.base import Record
+from stirwatch.records.motion import MotionEnd, MotionStart, MotionUpdate
+from stirwatch.records.service import Armed, Health
+from stirwatch.records.stored import Snapshot
+from stirwatch.settings.mqtt import MqttSettings
+
+log = logging.getLogger(__name__)
+
+_ARM_WORDS = {b"on": True, b"true": True, b"1": True, b"off": False, b"false": False, b"0": False}
+
+
+class MqttPublisher:
+    def __init__(self, hub: Hub, settings: MqttSettings) -> None:
+        self._hub = hub
+        self._settings = settings
+        self._topics = topics = Topics(settings, hub.settings.camera, hub.settings.storage.dir)
+        self._outbox = Outbox(settings.backlog, lambda: hub.stats.drop("mqtt_messages"))
+        self._farewell = Message(topics.availability, b"offline", retain=True)
+        client_id = f"stirwatch-{topics.id}-{topics.instance}"
+        self._connection = Connection(
+            settings, client_id, self._farewell, self._outbox, hub.problems
+        )
+        self._zones: dict[str, str] = {}
+        self._moving_zones: Collection[str] | None = None  # None between events
+        self._unread_snapshot: str | None = None
+        self._snapshot_reader: asyncio.Task[None] | None = None
+        self._starter = asyncio.create_task(self._start())
+
+    async def _start(self) -> None:
+        # Until storage has restored the arm switch, its state would be a guess.
+        while not self._hub.started.is_set():
+            await asyncio.sleep(0.02)
+        topics = self._topics
+        self._show_service()
+        self._outbox.set_state(topics.availability, b"online")
+        discovery = [topics.home_assistant_status, topics.discovery]
+        wanted = [topics.set_armed, *(discovery if self._settings.home_assistant else [])]
+        self._connection.open(wanted, self._on_message)
+        log.info("MQTT topics begin with %s/", topics.base)
+
+    def reconfigure(self) -> None:
+        before, self._zones = self._zones, zone_ids(self._hub.settings.detection.zones)
+        self._announce(before.values())
+        self._show_motion()
+        self._connection.send_waiting()
+
+    def on_record(self, record: Record) -> None:
+        match record:
+            case MotionStart() | MotionUpdate():
+                self._moving_zones = record.zones
+                self._show_motion()
+            case MotionEnd() if record.reason != "max_length":  # else the next starts at once
+                self._moving_zones = None
+                self._show_motion()
+            case Armed() | Health():
+                self._show_service()
+            case Snapshot():
+                self._unread_snapshot = record.path
+                if self._snapshot_reader is None or self._snapshot_reader.done():
+                    self._snapshot_reader = asyncio.create_task(self._show_snapshots())
+        self._outbox.add_record(f"{self._topics.records}/{record.type}", record.line().rstrip())
+        self._connection.send_waiting()
+
+    async def close(self) -> None:
+        self._starter.cancel()
+        if self._snapshot_reader:
+            await asyncio.wait([self._snapshot_reader], timeout=1)
+        self._outbox.set_state(self._farewell.topic, self._farewell.payload)
+        await self._connection.close()
+
+    def _announce(self, former_zone_ids: Collection[str]) -> None:
+        topics, camera = self._topics, self._hub.settings.camera
+        removed = set(former_zone_ids) - set(self._zones.values())
+        for zone_id in removed:
+            self._outbox.retract(topics.zone(zone_id))
+        if self._settings.home_assistant:
+            if removed:
+                removal = discovery_payload(camera, topics, self._zones, removed)
+                self._outbox.retract(topics.discovery, removal)
+            self._outbox.set_state(topics.discovery, discovery_payload(camera, topics, self._zones))
+
+    def _show_motion(self) -> None:
+        self._show_flag(self._topics.motion, self._moving_zones is not None)
+        for name, zone_id in self._zones.items():
+            self._show_flag(self._topics.zone(zone_id), name in (self._moving_zones or ()))
+
+    def _show_service(self) -> None:
+        problems = self._hub.problems.standing()
+        self._show_flag(self._topics.armed, self._hub.arming.armed)
+        self._outbox.set_state(self._topics.health, msgspec.json.encode(problems))
+        self._show_flag(self._topics.problem, bool(problems))
+
+    def _show_flag(self, topic: str, is_on: bool) -> None:
+        self._outbox.set_state(topic, b"ON" if is_on else b"OFF")
+
+    async def _show_snapshots(self) -> None:
+        while path := self._unread_snapshot:
+            self._unread_snapshot = None
+            try:
+                jpeg = await on_disk(Path.read_bytes, self._hub.settings.storage.dir / path)
+            except OSError:
+                self._hub.stats.drop("mqtt_snapshots")
+                continue
+            self._outbox.set_state(self._topics.snapshot, jpeg)
+            self._connection.send_waiting()
+
+    def _on_message(self, message: Message) -> None:
+        if message.topic == self._topics.set_armed:
+            self._obey(message)
+        elif message.topic == self._topics.discovery:
+            self._review_announcement(message)
+        elif message.payload == b"online":  # Home Assistant has started
+            self._outbox.repeat_states()
+        self._connection.send_waiting()
+
+    def _obey(self, command: Message) -> None:
+        armed = _ARM_WORDS.get(command.payload.strip().lower())
+        if command.retain:  # it would come again with every reconnection, and undo later changes
+            log.warning("ignored the retained message on %s", command.topic)
+        elif armed is not None:
+            self._hub.arming.set(armed, "mqtt")
+        elif command.payload:
+            log.warning("%s takes ON or OFF, not %r", command.topic, command.payload[:40])
+
+    def _review_announcement(self, message: Message) -> None:
+        try:
+            announcement = msgspec.json.decode(message.payload, type=Announcement)
+        except (ValueError, RecursionError):
+            return
+        if message.retain:  # from our last run, which may have had other zones
+            self._announce(zone_ids(announcement.zone_ids).values())
+        elif announcement.device.serial_number != self._topics.instance:
+            self._hub.problems.report(
+                "mqtt_clash",
+                f"another camera also publishes under {self._topics.base}/; "
+                "give each its own `camera` name and restart both",
+            )

@@ -1,0 +1,99 @@
+"""Puts the routes behind the guards, and bounds what connections can take."""
+
+import asyncio
+import logging
+import socket
+from pathlib import Path
+from weakref import WeakSet
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from aiohttp.typedefs import Handler
+
+from stirwatch.hub import Hub
+from stirwatch.web.access import Access
+from stirwatch.web.api import Api
+from stirwatch.web.files import Files
+from stirwatch.web.guards import add_safety_headers, refusing_foreigners
+from stirwatch.web.live import Live
+from stirwatch.web.metrics import Metrics
+from stirwatch.web.replies import MAX_REQUEST_BYTES, PATIENCE_S, errors_as_json
+
+MAX_CONNECTIONS = 128  # well below the descriptor limit, which recording needs too
+_STATIC = Path(__file__).with_name("static")
+
+log = logging.getLogger(__name__)
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """Keeps a port scanner's nonsense and a phone's lost signal out of the journal."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | ConnectionError | web.RequestPayloadError)
+
+
+log.addFilter(_is_our_fault)
+
+
+class _TurnAway(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        transport.close()
+
+
+async def serve(hub: Hub, listener: socket.socket) -> None:
+    """Runs until cancelled."""
+    loop = asyncio.get_running_loop()
+    has_spoken: WeakSet[object] = WeakSet()
+
+    @web.middleware
+    async def note_request(request: web.Request, handler: Handler) -> web.StreamResponse:
+        has_spoken.add(request.protocol)
+        return await handler(request)
+
+    def close_if_silent(connection: web.RequestHandler) -> None:
+        if connection not in has_spoken:
+            connection.force_close()
+
+    def accept() -> asyncio.Protocol:
+        assert runner.server
+        if len(runner.server.connections) >= MAX_CONNECTIONS:
+            hub.stats.drop("web_connections")
+            return _TurnAway()
+        connection = runner.server()
+        loop.call_later(PATIENCE_S, close_if_silent, connection)
+        return connection
+
+    app = _application(hub)
+    app.middlewares.insert(0, note_request)
+    runner = web.AppRunner(
+        app,
+        access_log=None,
+        logger=log,
+        handler_cancellation=True,
+        auto_decompress=False,
+        keepalive_timeout=PATIENCE_S,
+        shutdown_timeout=0.2,
+    )
+    await runner.setup()
+    server = await loop.create_server(accept, sock=listener, backlog=32)
+    try:
+        await asyncio.Event().wait()
+    finally:
+        server.close()
+        await runner.cleanup()
+
+
+def _application(hub: Hub) -> web.Application:
+    access = Access(hub)
+    app = web.Application(
+        client_max_size=MAX_REQUEST_BYTES,
+        middlewares=[errors_as_json, refusing_foreigners(hub), access.requiring_password()],
+    )
+    app.on_response_prepare.append(add_safety_headers)
+    app.add_routes([web.get("/", _page), web.static("/static", _STATIC), *access.routes()])
+    for part in (Api(hub), Live(hub, access), Files(hub), Metrics(hub)):
+        app.add_routes(part.routes())
+    return app
+
+
+async def _page(_request: web.Request) -> web.StreamResponse:
+    return web.FileResponse(_STATIC / "index.html")
