@@ -70,7 +70,7 @@ class Connection:
         client.on_disconnect = lambda *_: self._on_loop(self._went_down)
         client.on_publish = lambda *_: self._on_loop(self._acknowledged)
         client.on_message = lambda _client, _data, message: self._on_loop(
-            on_message, Message(message.topic, message.payload, bool(message.retain))
+            on_message, Message(message.topic, bytes(message.payload), bool(message.retain))
         )
         self._went_down()
         client.connect_async(self._settings.host, self._settings.broker_port, _KEEPALIVE_S)
