@@ -1,0 +1,72 @@
+"""Checks a caller's frame and points the kernels at it. This is what keeps them in bounds."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segcore import layout as memory
+from segcore.state import State
+
+Plane: TypeAlias = NDArray[np.uint8]
+Frame: TypeAlias = Plane | tuple[Plane, Plane, Plane]
+Layout: TypeAlias = Literal["yuyv", "uyvy", "i420", "grey"]
+
+_PACKED = {"yuyv": memory.YUYV, "uyvy": memory.UYVY}
+_NO_COLOUR = np.full(1 << 13, 128, np.uint8)
+
+
+def _checked(plane: object, name: str, shape: tuple[int, ...]) -> Plane:
+    """`plane`, with adjacent bytes in each row. Rows may be longer than the picture's."""
+    if not isinstance(plane, np.ndarray) or plane.dtype != np.uint8:
+        kind = plane.dtype if isinstance(plane, np.ndarray) else type(plane).__name__
+        raise TypeError(f"{name} must be a numpy array of uint8, not {kind}")
+    if plane.shape != shape and not (
+        plane.ndim == len(shape)
+        and plane.shape[0] == shape[0]
+        and shape[1] <= plane.shape[1] < shape[1] + MAX_PADDING_PX
+        and plane.shape[2:] == shape[2:]
+    ):
+        raise ValueError(f"{name} must have the shape {shape}, or padded rows, not {plane.shape}")
+    if plane.strides[1:] != ((2, 1) if len(shape) == 3 else (1,)):
+        return np.ascontiguousarray(plane)
+    return plane
+
+
+MAX_PADDING_PX = 256
+
+
+def _split_i420(frame: Frame, width: int, height: int) -> tuple[object, ...]:
+    if isinstance(frame, tuple | list):
+        if len(frame) != 3:
+            raise ValueError(f"an i420 frame has three planes, not {len(frame)}")
+        return frame
+    whole = _checked(frame, "an i420 frame", (height * 3 // 2, width))
+    if height % 2 or whole.shape[1] % 2:
+        raise ValueError("an i420 frame in one array needs an even height and row length")
+    chroma = whole[height:].reshape(2, height // 2, whole.shape[1] // 2)
+    return whole[:height], chroma[0], chroma[1]
+
+
+def point_at(state: State, frame: Frame, layout: str) -> object:
+    """Aim `state` at the frame. Keep what this returns alive while the kernels run."""
+    width, height = state.width, state.height
+    if layout in _PACKED:
+        packed = _checked(frame, "the frame", (height, width, 2))
+        state.layout = _PACKED[layout]
+        state.luma, state.luma_stride = packed.ctypes.data, packed.strides[0]  # type: ignore[assignment]
+        return packed
+    if layout == "i420":
+        y, u, v = _split_i420(frame, width, height)
+        chroma_shape = (height + 1) // 2, width // 2
+        chroma = _checked(u, "the U plane", chroma_shape), _checked(v, "the V plane", chroma_shape)
+        planes = _checked(y, "the Y plane", (height, width)), *chroma
+    elif layout == "grey":
+        no_colour = np.broadcast_to(_NO_COLOUR, (2, _NO_COLOUR.size))
+        planes = _checked(frame, "a grey frame", (height, width)), no_colour, no_colour
+    else:
+        raise ValueError(f"layout must be yuyv, uyvy, i420 or grey, not {layout!r}")
+    state.layout = memory.PLANAR
+    state.luma, state.cb, state.cr = (plane.ctypes.data for plane in planes)  # type: ignore[assignment]
+    state.luma_stride, state.cb_stride, state.cr_stride = (plane.strides[0] for plane in planes)
+    return planes

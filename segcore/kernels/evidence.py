@@ -1,0 +1,158 @@
+"""The Bayes decision: z-values, summed over a neighbourhood, against a boundary set by the prior.
+
+docs/algorithm.md derives it. Only tiles that were woken by their probe row, or that lie near
+the last mask, are looked at in full.
+"""
+
+from segcore.kernels.clusters import cluster_at, deviations
+from segcore.kernels.edges import note_tones
+from segcore.kernels.frame import fetch_tile, probe_row, seen_pairs
+from segcore.kernels.language import kernel
+from segcore.kernels.morphology import widen
+from segcore.kernels.vectors import (
+    any_of,
+    least,
+    load,
+    lowest_bit,
+    most,
+    store,
+    times_fraction,
+    to_bits,
+    to_flags,
+    where,
+)
+from segcore.layout import (
+    EVIDENCE_ONE,
+    LANES,
+    ONE,
+    TILE_ROWS,
+    WEIGHT,
+)
+from segcore.state import Flags, Lanes, Pairs, State
+
+BACKGROUND_WEIGHT = 9830
+EVIDENCE_CAP = 64
+LAST_MASK_BONUS = 8
+MINOR_SHARE = 8000
+WAKE_SCALE = 13107
+
+
+@kernel
+def has_other_backgrounds(s: State, block: int) -> bool:
+    return any_of(load(s.clusters, cluster_at(s, block, 0) + WEIGHT) <= ONE - BACKGROUND_WEIGHT)
+
+
+@kernel
+def nearest_background(s: State, block: int, pairs: Pairs) -> tuple[Lanes, Lanes, Flags]:
+    """Luma and chroma z from the nearest background cluster, and where that is the heaviest."""
+    luma, chroma = deviations(s, block, 0, pairs)
+    is_heaviest = to_flags(-1)
+    for rank in range(1, s.ranks if has_other_backgrounds(s, block) else 1):
+        is_background = load(s.clusters, cluster_at(s, block, rank) + WEIGHT) >= BACKGROUND_WEIGHT
+        if not any_of(is_background):
+            break
+        other_luma, other_chroma = deviations(s, block, rank, pairs)
+        nearer = is_background & (most(other_luma, other_chroma) < most(luma, chroma))
+        luma, chroma = where(nearer, other_luma, luma), where(nearer, other_chroma, chroma)
+        is_heaviest &= ~nearer
+    return luma, chroma, is_heaviest
+
+
+@kernel
+def z_values(s: State, block: int) -> Lanes:
+    luma, chroma, _ = nearest_background(s, block, seen_pairs(s, block))
+    luma, chroma = times_fraction(luma, s.luma_damping), times_fraction(chroma, s.chroma_damping)
+    return most(luma, chroma) + times_fraction(least(luma, chroma), MINOR_SHARE)
+
+
+@kernel
+def _probe_band(s: State, band: int) -> None:
+    row = probe_row(s, band)
+    for column in range(s.columns):
+        block = row * s.pitch + column
+        z = z_values(s, block)
+        level = times_fraction(load(s.boundary, block * LANES), WAKE_SCALE)
+        over = to_bits(z > level)
+        # Two pairs side by side, or one far out: a lone pair just over the boundary is noise.
+        woken = (over & (over >> 1)) | to_bits(z >> 1 > level)
+        woken = (woken | (woken << 1)) & s.watched[block]
+        for above in range(band * TILE_ROWS, (band + 1) * TILE_ROWS):
+            woken |= s.near_mask[above * s.pitch + column]
+        s.woken[band * s.pitch + column] = woken
+
+
+@kernel
+def _woken_nearby(s: State, tile: int) -> Lanes:
+    return load(s.woken, tile - s.pitch) | load(s.woken, tile) | load(s.woken, tile + s.pitch)
+
+
+@kernel
+def find_active_tiles(s: State) -> None:
+    for band in range(s.bands):
+        _probe_band(s, band)
+    s.active_count = 0
+    for band in range(s.bands):
+        for first in range(0, s.columns, LANES):
+            tile = band * s.pitch + first
+            left, right = _woken_nearby(s, tile - 1), _woken_nearby(s, tile + 1)
+            tiles = to_bits(widen(left, _woken_nearby(s, tile), right) != 0)
+            tiles &= (1 << min(s.columns - first, LANES)) - 1
+            while tiles:
+                column = first + lowest_bit(tiles)
+                tiles &= tiles - 1
+                fetch_tile(s, band, column)
+                s.active[s.active_count] = band * TILE_ROWS * s.pitch + column
+                s.active_count += 1
+
+
+@kernel
+def weigh_block(s: State, block: int, last_mask: int) -> None:
+    capped = least(z_values(s, block) >> 3, EVIDENCE_CAP)
+    store(s.evidence, block * LANES, capped + where(to_flags(last_mask), LAST_MASK_BONUS, 0))
+
+
+@kernel
+def forget_block(s: State, block: int) -> None:
+    """Between frames the evidence plane holds z = 1, which is what background gives."""
+    store(s.evidence, block * LANES, EVIDENCE_ONE)
+
+
+@kernel
+def _across(s: State, block: int) -> Lanes:
+    at = block * LANES
+    return load(s.evidence, at - 1) + (load(s.evidence, at) << 1) + load(s.evidence, at + 1)
+
+
+@kernel
+def neighbourhood_sums(s: State, top: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """For each row of a tile, the evidence of five rows of three pairs weighted 1, 2, 1."""
+    step = s.pitch
+    above, above_2 = _across(s, top - step), _across(s, top - 2 * step)
+    first, second = _across(s, top), _across(s, top + step)
+    third, fourth = _across(s, top + 2 * step), _across(s, top + 3 * step)
+    below, below_2 = _across(s, top + 4 * step), _across(s, top + 5 * step)
+    middle = first + second + third + fourth
+    return (
+        middle - fourth + above + above_2,
+        middle + above,
+        middle + below,
+        middle - first + below + below_2,
+    )
+
+
+@kernel
+def decide(s: State) -> None:
+    """Set `raw` to the foreground of the active tiles."""
+    for tile in range(s.active_count):
+        for row in range(TILE_ROWS):
+            block = s.active[tile] + row * s.pitch
+            weigh_block(s, block, s.mask[block])
+            note_tones(s, block)
+    for tile in range(s.active_count):
+        sums = neighbourhood_sums(s, s.active[tile])
+        for row in range(TILE_ROWS):
+            block = s.active[tile] + row * s.pitch
+            s.raw[block] = to_bits(sums[row] > load(s.boundary, block * LANES))
+    for tile in range(s.active_count):
+        for row in range(TILE_ROWS):
+            forget_block(s, s.active[tile] + row * s.pitch)

@@ -1,0 +1,39 @@
+"""How the picture and the model lie in memory, and the fixed-point scales.
+
+A *pair* is two neighbouring pixels: Y1, Y2, Cb, Cr. A *block* is 16 pairs of one row, one vector.
+A *tile* is four blocks above each other, and a *band* is a row of tiles. Every plane is indexed
+by block, `row * pitch + column`, where the pitch leaves one spare block after each row so that
+neighbours can be read without a test.
+"""
+
+LANES = 16
+TILE_ROWS = 4
+
+# Offsets of the fields in a block of the frame (bytes) and of a cluster (16-bit).
+Y1, Y2, CB, CR, WEIGHT = (field * LANES for field in range(5))
+FRAME_BLOCK = 4 * LANES
+CLUSTER_BLOCK = 5 * LANES
+# ... and in a block of the noise plane, which holds reciprocals: z = distance x precision.
+LUMA_PRECISION, CHROMA_PRECISION = 0, LANES
+NOISE_BLOCK = 2 * LANES
+
+LEVEL_BITS = 7  # centroids and distances are levels x 128
+ONE = 32767  # weights and rates are fractions of this
+Z_ONE = 128  # z-values
+EVIDENCE_ONE = 16  # z-values once they are stored as bytes
+NEIGHBOURHOOD = 20  # the sum of the smoothing weights
+NEVER = 32767  # the boundary of an ignored pair
+GAIN_ONE = 256  # changes of light
+
+# Columns of the tables of runs and regions.
+RUN_ROW, RUN_START, RUN_END, RUN_REGION = range(4)
+RUN_FIELDS = 4
+(
+    AREA, LEFT, TOP, RIGHT, BOTTOM, SUM_X, SUM_Y, CONTRAST, STIRRED, KNOWN,
+    OUTLINE, FRAME_EDGE, MODEL_EDGE, STEP, DEPTH, VERDICT, PIXELS,
+) = range(17)  # fmt: skip
+REGION_FIELDS = 17
+
+# What the entry point is asked to do.
+SEGMENT, SEGMENT_AS_PAPER, INSPECT, CLEAN_UP = range(4)
+YUYV, UYVY, PLANAR = range(3)

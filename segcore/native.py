@@ -1,0 +1,129 @@
+"""Compiles the kernels once, in a child process, and loads the machine code.
+
+numba and LLVM weigh over 100 MB, so the process that runs for months never imports them. The
+cached file's name is a hash of the kernels' source and of the processor: after an upgrade, or
+with the card in another board, no file has that name and the kernels are compiled again.
+"""
+
+import ctypes
+import fcntl
+import functools
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+# numba's calling convention: where to put the result, where to put an exception, the arguments.
+_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+_CPUINFO_KEYS = ("flags", "Features", "CPU part")
+
+
+class CompileError(RuntimeError):
+    """The kernels could not be compiled for this machine."""
+
+
+def _processor() -> str:
+    with Path("/proc/cpuinfo").open() as cpuinfo:
+        return "".join(sorted({line for line in cpuinfo if line.startswith(_CPUINFO_KEYS)}))
+
+
+def vector_instructions() -> str:
+    """The widest vector instruction set of this processor that the kernels use."""
+    if os.uname().machine == "aarch64":
+        return "NEON"  # part of every 64-bit Arm processor
+    flags = _processor().split()
+    names = {"avx2": "AVX2", "sse4_2": "SSE4.2", "sse2": "SSE2"}
+    return next((name for flag, name in names.items() if flag in flags), "none")
+
+
+def _file_name() -> str:
+    digest = hashlib.sha256(f"{os.uname().machine} {_processor()}".encode())
+    for name in ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES"):
+        digest.update(repr(os.environ.get(name)).encode())
+    for source in (
+        *sorted(_PACKAGE.glob("kernels/*.py")),
+        _PACKAGE / "state.py",
+        _PACKAGE / "layout.py",
+    ):
+        digest.update(source.read_bytes())
+    return f"segcore-{digest.hexdigest()[:20]}.{'so' if shutil.which('ld') else 'o'}"
+
+
+def _cache_folder() -> Path:
+    named = os.environ.get("STIRWATCH_CACHE_DIR") or os.environ.get("CACHE_DIRECTORY")
+    return Path(
+        named or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "stirwatch")
+    ).expanduser()
+
+
+def _run(*command: str | Path) -> None:
+    # The child must find this very package, however it came to be on our path.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(_PACKAGE.parent), *sys.path])}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        cause = done.stderr.strip() or "it printed nothing; is the machine out of memory?"
+        raise CompileError(f"compiling the kernels failed with status {done.returncode}: {cause}")
+
+
+def _compile(path: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        built = Path(scratch, "kernels.o")
+        _run(sys.executable, "-P", "-m", "segcore.kernels", built)
+        if path.suffix == ".so":
+            _run("ld", "-shared", "-z", "noexecstack", "-o", built.with_suffix(".so"), built)
+            built = built.with_suffix(".so")
+        with built.open("rb") as file:
+            os.fsync(file.fileno())
+        built.replace(path)
+
+
+def prepare_kernels() -> Path:
+    """Return the compiled kernels' file, compiling them first if it isn't cached."""
+    path = _cache_folder() / _file_name()
+    if path.exists():
+        return path
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with (path.parent / "compile.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # several cameras starting together compile once
+            if not path.exists():
+                _compile(path)
+    except OSError as error:
+        raise CompileError(
+            f"cannot keep the compiled kernels in {path.parent}: {error.strerror}. "
+            "Set STIRWATCH_CACHE_DIR to a folder that this user can write"
+        ) from error
+    return path
+
+
+def _load_unlinked(path: Path) -> tuple[int, object]:
+    """Without a linker on the machine, LLVM's own loader does the job, for more memory."""
+    from llvmlite import binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_default_triple().create_target_machine()
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine.add_object_file(str(path))
+    engine.finalize_object()
+    return engine.get_function_address("segcore_run"), engine
+
+
+@functools.cache
+def load_kernels() -> Callable[[int], None]:
+    """The kernels' entry point. It takes the address of a `State` and releases the GIL."""
+    path = prepare_kernels()
+    if path.suffix == ".so":
+        entry, owner = _ENTRY(("segcore_run", ctypes.CDLL(str(path)))), None
+    else:
+        address, owner = _load_unlinked(path)
+        entry = _ENTRY(address)
+    unused = (ctypes.c_void_p * 1)()
+    run = functools.partial(entry, unused, unused)
+    run.__dict__["owner"] = owner  # the code lives as long as its loader
+    return run

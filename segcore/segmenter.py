@@ -1,0 +1,134 @@
+"""The segmenter's public face: checks the arguments, calls the kernels, wraps the answer."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segcore import layout as memory
+from segcore.frames import Frame, Layout, point_at
+from segcore.native import load_kernels
+from segcore.result import Result
+from segcore.schedule import PaperSchedule, Schedule
+from segcore.settings import PaperSettings, Settings, require_whole, require_within, z_boundary
+from segcore.workspace import Workspace
+
+MAX_SIDE_PX = 8192
+_SUM_PER_Z = memory.NEIGHBOURHOOD * memory.EVIDENCE_ONE
+
+
+class Segmenter:
+    """Splits the frames of one fixed camera into foreground and background.
+
+    Use one from one thread at a time. `apply` releases the GIL while it works.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        height: int,
+        fps: float = 25,
+        settings: Settings | PaperSettings = Settings(),  # noqa: B008 - it is frozen
+    ) -> None:
+        require_whole("width", width, 2, MAX_SIDE_PX)
+        require_whole("height", height, 1, MAX_SIDE_PX)
+        require_within("fps", fps, 0.01, 1000)
+        if width % 2:
+            raise ValueError(f"width must be even, as 4:2:2 pixels come in pairs, not {width}")
+        self.width, self.height, self.fps, self.settings = int(width), int(height), fps, settings
+        self._run = load_kernels()
+        self._workspace = Workspace(self.width, self.height, settings.clusters)
+        self._state = state = self._workspace.state
+        self._tiles = state.bands * state.columns
+        self._schedule: Schedule | PaperSchedule
+        if isinstance(settings, PaperSettings):
+            self._schedule = PaperSchedule(state, settings)
+            self.set_sensitivity(0.5)
+        else:
+            self._schedule = Schedule(state, settings, fps)
+            self.set_sensitivity(settings.sensitivity)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the background. The next frame starts a new one."""
+        workspace, state = self._workspace, self._state
+        workspace.noise[:] = self._schedule.first_precision
+        workspace.raw[:] = workspace.mask[:] = workspace.near_mask[:] = 0
+        state.frames = state.shake_x = state.shake_y = state.active_count = 0
+        state.luma_damping = state.chroma_damping = memory.ONE
+        self._exposure: float | None = None
+
+    def set_sensitivity(self, sensitivity: float | NDArray[np.floating]) -> None:
+        """One value from 0 to 1, or one for each pixel, where NaN means "never foreground"."""
+        values = np.asarray(sensitivity, np.float32)
+        if values.shape not in ((), (self.height, self.width)):
+            shape = self.height, self.width
+            raise ValueError(f"a sensitivity map must have the shape {shape}, not {values.shape}")
+        if ((values < 0) | (values > 1)).any():
+            raise ValueError("sensitivity must be from 0 to 1")
+        if values.ndim:
+            values = np.maximum(values[:, 0::2], values[:, 1::2])  # NaN wins
+        workspace = self._workspace
+        boundary = workspace.picture_part(workspace.boundary)
+        workspace.boundary[:] = memory.NEVER
+        boundary[:] = np.nan_to_num(np.rint(z_boundary(values) * _SUM_PER_Z), nan=memory.NEVER)
+        workspace.watched[:] = workspace.pack_bits(boundary != memory.NEVER)
+
+    def apply(self, frame: Frame, layout: Layout = "yuyv", exposure: float | None = None) -> Result:
+        """Segment the next frame, and learn from it.
+
+        "yuyv" and "uyvy" frames are (height, width, 2) and "grey" ones (height, width). An "i420"
+        frame is its three planes, or one array of height * 3 / 2 rows. Rows may be padded.
+        `exposure` is exposure time x gain, in any unit, if the camera reports it.
+        """
+        state, workspace = self._state, self._workspace
+        planes = point_at(state, frame, layout)
+        if exposure or self._exposure:
+            self._note_exposure(exposure)
+        self._schedule.before_frame()
+        state.task = self._schedule.task
+        self._run(workspace.address)
+        del planes
+        return Result(
+            (self.height, self.width),
+            workspace.runs[: state.run_count].copy(),
+            workspace.regions[: state.region_count].tolist(),
+            bool(state.warming_up),
+            state.relit_tiles / self._tiles,
+        )
+
+    def _note_exposure(self, exposure: float | None) -> None:
+        gain = 1.0
+        if exposure and self._exposure and exposure / self._exposure > 0:
+            gain = min(exposure / self._exposure, 16) ** (1 / 2.2)  # levels are gamma-encoded
+        self._state.exposure_change = round((gain - 1) * memory.GAIN_ONE)
+        self._exposure = exposure
+
+    def centroids(self, rank: int = 0) -> NDArray[np.uint8]:
+        """A YUYV picture of each pair's cluster of this rank. Rank 0 is the background."""
+        require_whole("rank", rank, 0, self.settings.clusters - 1)
+        clusters = self._workspace.clusters[rank]
+        y1, y2, cb, cr, weight = (
+            self._workspace.picture_part(clusters[:, :, field].reshape(len(clusters), -1))
+            for field in range(5)
+        )
+        half = 1 << (memory.LEVEL_BITS - 1)
+        levels = ((np.stack([y1, cb, y2, cr], axis=-1) + half) >> memory.LEVEL_BITS).astype(
+            np.uint8
+        )
+        levels[weight == 0] = 16, 128, 16, 128  # an empty cluster shows as black
+        return levels.reshape(self.height, self.width, 2)
+
+    def alpha(self) -> NDArray[np.uint8]:
+        """The paper's P for the last frame, from 0 (background) to 255, at each pixel."""
+        self._inspect()
+        p_values = self._workspace.picture_part(self._workspace.p_values)
+        return np.repeat((p_values >> 7).astype(np.uint8), 2, axis=1)
+
+    def z_values(self) -> NDArray[np.float32]:
+        """The smoothed z-value of each pair, which the decision compares with `z_boundary`."""
+        self._inspect()
+        sums = self._workspace.picture_part(self._workspace.z_values)
+        return sums.astype(np.float32) / np.float32(_SUM_PER_Z)
+
+    def _inspect(self) -> None:
+        self._state.task = memory.INSPECT
+        self._run(self._workspace.address)
