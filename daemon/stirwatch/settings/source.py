@@ -1,7 +1,24 @@
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from stirwatch.settings.base import Section, SettingError, about
+import msgspec
+
+from stirwatch.camera_url import CameraUrl
+from stirwatch.settings.base import Section, SettingError, about, duration
+
+MAX_SIDE_PX = 8192
+KEYS_BY_TYPE = {
+    "picamera": "number size fps timeout sensor_mode hflip vflip bitrate autofocus focus_distance "
+    "exposure_time gain exposure_compensation white_balance colour_gains",
+    "usb": "path size fps timeout format",
+    "url": "url timeout transport",
+    "file": "path loop",
+    "demo": "",
+}
+WhiteBalance = Literal[
+    "auto", "incandescent", "tungsten", "fluorescent", "indoor", "daylight", "cloudy"
+]
 
 
 class SourceSettings(Section):
@@ -11,12 +28,110 @@ class SourceSettings(Section):
         Literal["picamera", "usb", "url", "file", "demo"], about("The kind of source.")
     ] = "picamera"
     path: Annotated[
-        Path | None, about("For `file`: a video or a folder of images, played in real time.")
+        Path | None,
+        about(
+            "For `file`: a video or a folder of images, played in real time. "
+            "For `usb`: the device, /dev/video0 unless given."
+        ),
     ] = None
     loop: Annotated[bool, about("For `file`: start again at the end, instead of exiting.")] = False
+    url: Annotated[
+        str | None, about("For `url`: an rtsp, rtsps, http or https address.", max_length=2048)
+    ] = None
+    transport: Annotated[Literal["tcp", "udp"], about("For `url`: how RTSP carries video.")] = "tcp"
+    timeout_s: Annotated[
+        float, duration("A camera that sends no picture for this long is lost.", ge=1, le=20)
+    ] = 4.0
+    size: Annotated[
+        str | None,
+        about("For `picamera` and `usb`: the size of clips, 1280x720 and 640x480 unless given."),
+    ] = None
+    fps: Annotated[float, about("For `picamera` and `usb`: frames a second.", ge=1, le=120)] = 15.0
+    format: Annotated[
+        Literal["auto", "yuyv", "mjpeg"],
+        about("For `usb`: `auto` prefers YUYV up to 640x480, and MJPEG above."),
+    ] = "auto"
+    number: Annotated[int, about("For `picamera`: which camera, from 0.", ge=0, le=15)] = 0
+    sensor_mode: Annotated[
+        str | None,
+        about(
+            "For `picamera`: the sensor's readout, as 2304x1296, or 2304x1296:10 with bit depth."
+        ),
+    ] = None
+    hflip: Annotated[bool, about("For `picamera`: mirror left and right.")] = False
+    vflip: Annotated[bool, about("For `picamera`: mirror top and bottom.")] = False
+    bitrate: Annotated[
+        float, about("For `picamera`: Mbit/s from the hardware encoder.", ge=0.1, le=25)
+    ] = 3.0
+    autofocus: Annotated[bool, about("For `picamera`: keep refocusing.")] = False
+    focus_distance: Annotated[
+        float | None, about("For `picamera`: fix the focus at this many metres.")
+    ] = None
+    exposure_time_s: Annotated[
+        float, duration("For `picamera`: a fixed exposure time. 0s is automatic.", le=1)
+    ] = 0.0
+    gain: Annotated[
+        float, about("For `picamera`: a fixed analogue gain. 0 is automatic.", ge=0, le=64)
+    ] = 0.0
+    exposure_compensation: Annotated[
+        float, about("For `picamera`: stops brighter, or darker if negative.", ge=-8, le=8)
+    ] = 0.0
+    white_balance: Annotated[WhiteBalance, about("For `picamera`: the kind of light.")] = "auto"
+    colour_gains: Annotated[
+        tuple[float, float] | None,
+        about("For `picamera`: fix the white balance at these red and blue gains."),
+    ] = None
 
     def __post_init__(self) -> None:
+        self._refuse_keys_of_other_types()
         if self.type == "file" and self.path is None:
             raise SettingError("type", "a file source needs `path`")
         if self.type == "file" and self.path and not self.path.exists():
             raise SettingError("path", f"{self.path} does not exist")
+        if self.type == "url":
+            self._check_url()
+        if self.focus_distance is not None and (self.autofocus or not self.focus_distance >= 0.03):
+            raise SettingError("focus_distance", "must be 0.03 or more, with `autofocus` off")
+        if self.colour_gains and not all(0 < gain <= 32 for gain in self.colour_gains):
+            raise SettingError("colour_gains", "each must be above 0 and at most 32")
+        if self.exposure_time_s * self.fps > 1:
+            raise SettingError("exposure_time", f"is longer than a frame at {self.fps:g} fps")
+        self.size_px()
+        self.sensor()
+
+    def size_px(self) -> tuple[int, int]:
+        if self.size is None:
+            return (640, 480) if self.type == "usb" else (1280, 720)
+        return _parse_size("size", self.size)
+
+    def sensor(self) -> tuple[tuple[int, int], int | None] | None:
+        """The sensor mode's size and bit depth."""
+        if self.sensor_mode is None:
+            return None
+        size, _, bits = self.sensor_mode.partition(":")
+        if bits not in ("", "8", "10", "12", "14", "16"):
+            raise SettingError("sensor_mode", "the bit depth after `:` is 8, 10, 12, 14 or 16")
+        return _parse_size("sensor_mode", size), int(bits) if bits else None
+
+    def _check_url(self) -> None:
+        if self.url is None:
+            raise SettingError("type", "a url source needs `url`")
+        try:
+            CameraUrl(self.url)
+        except ValueError as error:
+            raise SettingError("url", str(error)) from None
+
+    def _refuse_keys_of_other_types(self) -> None:
+        for field in msgspec.structs.fields(self)[1:]:
+            key = field.encode_name
+            types = [kind for kind, keys in KEYS_BY_TYPE.items() if key in keys.split()]
+            if self.type not in types and getattr(self, field.name) != field.default:
+                raise SettingError(key, f"is for type {' or '.join(types)}, not {self.type}")
+
+
+def _parse_size(key: str, text: str) -> tuple[int, int]:
+    if match := re.fullmatch(r"\s*(\d{2,4})\s*[xX\u00d7]\s*(\d{2,4})\s*", text):
+        width, height = int(match[1]), int(match[2])
+        if all(32 <= side <= MAX_SIDE_PX and side % 2 == 0 for side in (width, height)):
+            return width, height
+    raise SettingError(key, f"must be like 1280x720, with even sides from 32 to {MAX_SIDE_PX}")

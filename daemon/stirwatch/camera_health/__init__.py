@@ -1,0 +1,1 @@
+"""Notices from the pictures alone that a camera is frozen, covered or turned away."""

@@ -1,0 +1,1 @@
+"""The Pi camera, through picamera2."""

@@ -1,0 +1,1 @@
+"""Readiness, status, watchdog and journal, through systemd-python."""

@@ -1,0 +1,164 @@
+#!/bin/sh
+# Installs, upgrades or removes Stirwatch as a systemd service. Safe to run again at any time.
+set -eu
+
+PREFIX=/opt/stirwatch
+CONFIG_DIR=/etc/stirwatch
+CACHE_DIR=/var/cache/stirwatch
+UNIT_DIR=/etc/systemd/system
+COMMAND=/usr/local/bin/stirwatch
+FIRST_WEB_PORT=8642
+# A folder of the user's own on PATH may hold another Python, which can't see picamera2.
+PATH=/usr/sbin:/usr/bin:/sbin:/bin
+checkout=$(dirname "$(dirname "$(readlink -f "$0")")")
+umask 022
+
+usage() {
+    cat <<END
+Usage: sudo $0 [OPTION]
+  (none)         install or upgrade, and start the camera
+  --camera NAME  add another camera on this board, as stirwatch@NAME
+  --uninstall    remove the program; keep the configuration and the footage
+END
+}
+
+say() { echo "==> $*"; }
+refuse() { echo "install.sh: $*" >&2; exit 1; }
+# False while an SD card image is being prepared in a chroot.
+booted() { [ -d /run/systemd/system ]; }
+as_service() { runuser -u stirwatch -- env STIRWATCH_CACHE_DIR="$CACHE_DIR" "$@"; }
+
+check_system() {
+    # uname would mislead: 32-bit Raspberry Pi OS boots a 64-bit kernel.
+    [ "$(getconf LONG_BIT)" = 64 ] ||
+        refuse "this is a 32-bit OS, and numba needs a 64-bit one. Install 64-bit Raspberry Pi OS."
+    [ "$(id -u)" = 0 ] || refuse "this needs root: run it with sudo."
+    { command -v apt-get && command -v systemctl; } > /dev/null ||
+        refuse "this needs apt and systemd, as on Raspberry Pi OS and Debian."
+}
+
+missing_packages() {
+    for package; do
+        dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null | grep -qx installed ||
+            echo "$package"
+    done
+}
+
+# Names only what is missing, so that apt upgrades nothing that picamera2 was built against.
+install_packages() {
+    set -- binutils fonts-dejavu-core python3-av python3-numpy \
+        python3-systemd python3-venv python3-yaml
+    [ -z "$(missing_packages "$@")" ] || apt-get update
+    if apt-cache show python3-picamera2 > /dev/null 2>&1; then
+        set -- "$@" python3-picamera2
+    else
+        say "apt has no python3-picamera2 here: only USB and network cameras will work"
+    fi
+    missing_packages "$@" | xargs -r apt-get install -y --no-install-recommends
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+        refuse "this needs Python 3.11 or later: Raspberry Pi OS Bookworm or Trixie."
+}
+
+create_user() {
+    id stirwatch > /dev/null 2>&1 ||
+        useradd --system --user-group --groups video --home-dir /var/lib/stirwatch \
+            --shell /usr/sbin/nologin stirwatch
+    install -d -m 750 -o stirwatch -g stirwatch "$CACHE_DIR" /var/lib/stirwatch
+    install -d -m 755 "$CONFIG_DIR"
+}
+
+# The new release is complete and proven before the running one is touched.
+build_release() {
+    mkdir -p "$PREFIX"
+    release=$(mktemp -d "$PREFIX/release-XXXXXX")
+    trap 'rm -rf "$release"' EXIT
+    trap 'exit 1' HUP INT TERM
+    chmod 755 "$release"
+    say "Installing the Python packages"
+    python3 -m venv --system-site-packages "$release"
+    # picamera2's compiled parts break if pip puts another numpy or PyAV in front of the system's.
+    python3 -I -c 'from importlib.metadata import version
+for name in "numpy", "av": print(f"{name}=={version(name)}")' > "$release/constraints.txt"
+    "$release/bin/pip" install --quiet --prefer-binary -c "$release/constraints.txt" "$checkout"
+    say "Compiling the kernels for this CPU; the first time, this takes a few minutes"
+    as_service "$release/bin/python" -I -c 'import segcore; segcore.prepare_kernels()'
+    for config in "$CONFIG_DIR"/*.yaml; do
+        [ ! -e "$config" ] || as_service "$release/bin/stirwatch" check --config "$config" ||
+            refuse "the new version refuses $config, so nothing was changed. Mend it and run this again."
+    done
+}
+
+switch_to_release() {
+    sync -f "$release"
+    ln -sfn "$release" "$PREFIX/next"
+    trap - EXIT
+    mv -T "$PREFIX/next" "$PREFIX/current"
+    ln -sfn "$PREFIX/current/bin/stirwatch" "$COMMAND"
+    install -m 644 "$checkout/deploy/stirwatch.service" "$checkout/deploy/stirwatch@.service" "$UNIT_DIR"
+}
+
+# Reads the file's text from stdin. It may come to hold passwords, so it isn't world-readable.
+create_config() {
+    [ -e "$1" ] || install -m 640 -g stirwatch /dev/stdin "$1"
+}
+
+install_or_upgrade() {
+    [ -e "$UNIT_DIR/stirwatch.service" ] && first=false || first=true
+    install_packages
+    create_user
+    build_release
+    switch_to_release
+    create_config "$CONFIG_DIR/stirwatch.yaml" < "$checkout/config/stirwatch.yaml"
+    # An upgrade leaves a camera that its owner has disabled alone.
+    if $first; then systemctl enable --quiet stirwatch.service; fi
+    started=true
+    if booted; then
+        systemctl daemon-reload
+        systemctl try-restart stirwatch.service 'stirwatch@*.service' || started=false
+        if $first; then systemctl start stirwatch.service || started=false; fi
+    fi
+    find "$PREFIX" -maxdepth 1 -name 'release-*' ! -path "$release" -exec rm -rf {} +
+    $started || {
+        journalctl --no-pager --output cat --priority warning --lines 5 --unit 'stirwatch*' >&2
+        refuse "Stirwatch is installed, but isn't working yet. \`sudo stirwatch doctor\` says why."
+    }
+    say "Installed. Settings: $CONFIG_DIR/stirwatch.yaml. Try: sudo stirwatch status"
+}
+
+add_camera() {
+    case $1 in
+        '' | stirwatch | -* | *[!a-z0-9_-]*)
+            refuse "name the camera with lower-case letters, digits, - and _, and not 'stirwatch'." ;;
+    esac
+    [ -e "$UNIT_DIR/stirwatch@.service" ] || refuse "install first, by running this with no option."
+    port=$((FIRST_WEB_PORT + 1))
+    while grep -qsw "$port" "$CONFIG_DIR"/*.yaml; do port=$((port + 1)); done
+    create_config "$CONFIG_DIR/$1.yaml" <<END
+# Every other setting is as in stirwatch.yaml's comments.
+camera: "$1"
+source: {type: picamera, number: 1}
+storage: {dir: /var/lib/stirwatch-$1}
+socket: {path: /run/stirwatch-$1/events.sock}
+web: {port: $port}
+END
+    systemctl enable --quiet "stirwatch@$1.service"
+    say "Choose the source in $CONFIG_DIR/$1.yaml, then: sudo systemctl start stirwatch@$1"
+}
+
+uninstall() {
+    if [ -e "$UNIT_DIR/stirwatch.service" ]; then
+        if booted; then systemctl stop stirwatch.service 'stirwatch@*.service'; fi
+        systemctl disable --quiet stirwatch.service stirwatch@.service
+    fi
+    rm -rf "$UNIT_DIR/stirwatch.service" "$UNIT_DIR/stirwatch@.service" "$COMMAND" "$PREFIX" "$CACHE_DIR"
+    if booted; then systemctl daemon-reload; fi
+    say "Removed. Kept: $CONFIG_DIR, the footage, and the user 'stirwatch' who owns it."
+}
+
+case $#:${1-} in
+    0:) check_system; install_or_upgrade ;;
+    2:--camera) check_system; add_camera "$2" ;;
+    1:--uninstall) check_system; uninstall ;;
+    1:--help | 1:-h) usage ;;
+    *) usage >&2; exit 2 ;;
+esac

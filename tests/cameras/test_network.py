@@ -1,0 +1,107 @@
+"""Network cameras, against a real server on loopback."""
+
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stirwatch.camera_url import CameraUrl
+from stirwatch.errors import ConfigError
+from stirwatch.frames import Gap
+from stirwatch.settings.loader import parse_settings
+from tests.support.waiting import wait_until
+
+
+def source(url):
+    return f"type: url, url: '{url}', timeout: 3s"
+
+
+def test_frames_keep_real_time_and_h264_comes_as_packets(server, read):
+    server.fps = 6
+    frames = read(source(server.url())).wait_for_frames(12)
+    stream = frames[-1].stream
+    assert (stream.width, stream.height) == (320, 240)
+    assert stream.fps < 15  # not the 25 that FFmpeg assumes
+    assert frames[0].offset_s == 0
+    assert frames[-1].offset_s > 8 / 6
+    assert stream.has_packets == (server.scheme == "rtsp") == bool(frames[-1].packets)
+
+
+def test_a_server_that_stops_and_returns_at_another_size(server, read):
+    reader = read(source(server.url()))
+    reader.wait_for_frames()
+    server.stop()
+    wait_until(lambda: "refused" in reader.hub.problems.standing().get("camera_lost", ""))
+    server.size = (160, 120)
+    server.start()
+    reader.wait_for_health(False, True)
+    assert reader.wait_for_frames()[-1].stream.width == 160
+    assert any(isinstance(item, Gap) for item in reader.items)
+    assert all(a.offset_s <= b.offset_s for a, b in pairwise(reader.items))
+
+
+def test_a_server_that_falls_silent(server, read):
+    reader = read(source(server.url()))
+    reader.wait_for_frames()
+    server.silent = True
+    reader.wait_for_health(False)
+    server.silent = False
+    reader.wait_for_health(False, True)
+
+
+def test_a_server_that_is_down_at_the_start_is_waited_for(server, read):
+    server.stop()
+    reader = read(source(server.url()))
+    reader.wait_for_health(False)
+    server.start()
+    assert reader.wait_for_frames()[0].offset_s == 0
+
+
+@pytest.mark.parametrize("typed", ["admin:p#s/s w?r+d@1", "admin:p%23s%2Fs%20w%3Fr+d%401"])
+def test_a_password_works_as_typed_or_escaped(server, read, typed):
+    server.credentials = "admin:p#s/s w?r+d@1"
+    read(source(server.url(typed))).wait_for_frames()
+
+
+def test_c3_refusals_name_the_cause_and_no_secret(server, read):
+    server.credentials = "admin:right"
+    place = f"the camera at {server.scheme}://127.0.0.1:{server.port}"
+    assert read(source(server.url("admin:wrong"))).failure() == (
+        f"{place} refused the login: check the user and password"
+    )
+    assert read(source(server.url("admin:right", "/other?pwd=right"))).failure() == (
+        f"{place} has no such stream: check the path in source.url"
+    )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "url: rtps://admin:hunter2@camera/",
+        "url: rtsp://admin:hunter2@/stream",
+        "url: rtsp://admin:hunter2/stream",
+        "url: rtsp://admin:12/hunter2@camera/",
+        "url: rtsp://admin:hunter2@camera/a@b",
+        "url: [rtsp://admin:hunter2@camera/]",
+        "url: 'rtsp://admin:hunter2@camera/",
+        "url: rtsp://admin:hunter2@camera/" + "x" * 3000,
+        "ulr: rtsp://admin:hunter2@camera/",
+        "path: rtsp://admin:hunter2@camera/",
+    ],
+    ids=lambda line: line[:40],
+)
+def test_a_bad_address_is_refused_without_being_quoted(line):
+    with pytest.raises(ConfigError) as refusal:
+        parse_settings(f"source:\n  type: url\n  {line}\n")
+    assert "hunter2" not in str(refusal.value)
+
+
+@given(st.text("ab1:/@?#%[] \\é", max_size=8), st.text("ab1:/@?#%[] \\é", max_size=8))
+def test_whatever_surrounds_it_the_password_is_not_shown(before, after):
+    try:
+        shown = str(CameraUrl(f"rtsp://admin:{before}hunter2{after}@camera:554/live?pwd=hunter2"))
+    except ValueError as error:
+        assert "hunter2" not in str(error)
+    else:
+        assert shown == "rtsp://camera:554"

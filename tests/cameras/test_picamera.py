@@ -1,0 +1,161 @@
+"""The Pi camera source, driving the real picamera2 over a stand-in libcamera."""
+
+import gc
+import os
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from stirwatch.frames import Gap
+from tests.cameras import scenes
+from tests.support.waiting import wait_until
+
+# Neither width is a multiple of the stride's alignment.
+SMALL = "size: 400x224, timeout: 2s"
+ANALYSIS = "analysis: {max_width: 200}\nrecording: {overlay: false}"
+
+
+def libcamera_camera():
+    return sys.modules["libcamera"].CameraManager.singleton().camera
+
+
+def components(picture):
+    if picture.layout == "i420":
+        return picture.planes
+    (pairs,) = picture.planes
+    y = picture.layout.index("y")
+    return pairs[..., y], pairs[:, 0::2, 1 - y], pairs[:, 1::2, 1 - y]
+
+
+@pytest.mark.parametrize(
+    ("state", "layout"),
+    [
+        ({}, "yuyv"),
+        ({"platform": "VC4"}, "yuyv"),
+        ({"refuses": ["YUYV"]}, "i420"),
+        ({"grants": {"YUYV": "UYVY"}}, "uyvy"),
+        ({"grants": {"YUYV": "NV12", "YUV420": "NV12"}}, "i420"),
+        ({"grants": {"YUYV": "XBGR8888"}}, "i420"),
+    ],
+    ids=str,
+)
+def test_pictures_follow_the_granted_format_and_stride(board, read, state, layout):
+    board.set_state(**state)
+    reader = read(SMALL, ANALYSIS)
+    reader.wait_for_frames()
+    reader.stop()
+    assert [picture.layout for picture in reader.pictures] == ["i420", layout]
+    for picture, size in zip(reader.pictures, [(400, 224), (200, 112)], strict=True):
+        y, u, v = components(picture)
+        assert np.abs(y - scenes.backdrop(1, size)).max() < 15
+        assert set(u.flat) == {120}
+        assert set(v.flat) == {136}
+        assert picture.borrowed
+        assert not y.flags.c_contiguous  # still the camera's padded rows, so not a copy
+
+
+def test_settings_reach_libcamera(board, read):
+    board.set_state(focus_motor=True)
+    read(
+        f"{SMALL}, fps: 20, hflip: true, vflip: true, sensor_mode: '3280x2464:10', "
+        "focus_distance: 4, exposure_time: 5ms, gain: 2, exposure_compensation: -1, "
+        "white_balance: cloudy, colour_gains: [1.5, 2]"
+    ).wait_for_frames()
+    camera = libcamera_camera()
+    wanted = {
+        "FrameDurationLimits": (50_000, 50_000),
+        "LensPosition": 0.25,
+        "ExposureTime": 5000,
+        "ExposureTimeMode": 1,
+        "AnalogueGain": 2,
+        "ExposureValue": -1,
+        "ColourGains": (1.5, 2),
+    }
+    assert {name: camera.started_with[name] for name in wanted} == wanted
+    assert camera.started_with["AwbMode"].name == "Cloudy"
+    assert camera.configuration.orientation.name == "Rotate180"
+    assert camera.configuration.sensor_config.output_size.width == 3280
+
+
+def test_exposure_comes_with_each_frame(board, read):
+    reader = read(SMALL)
+    assert reader.wait_for_frames()[0].exposure == 20_000
+    board.set_state(exposure_us=15_000)
+    wait_until(lambda: reader.frames()[-1].exposure == 30_000)
+
+
+def test_no_encoder_runs_unless_it_is_in_hardware_and_wanted(board, read):
+    for platform, rest in ("PISP", ""), ("VC4", "recording: {enabled: false}"):
+        board.set_state(platform=platform)
+        reader = read(SMALL, rest)
+        assert not any(each.packets or each.stream.has_packets for each in reader.wait_for_frames())
+        reader.stop()
+
+
+def test_a_slow_pipeline_loses_pictures_but_no_packet(board, read):
+    board.set_state(platform="VC4")
+    reader = read(SMALL)
+    reader.wait_for_frames()
+    reader.going.clear()
+    wait_until(lambda: reader.hub.status().drops.get("camera_frames", 0) > 10)
+    reader.going.set()
+    frames = reader.wait_for_frames(5)
+    packets = [packet for frame in frames for packet in frame.packets]
+    assert len(packets) >= len(frames) + 5
+    assert packets[0].keyframe
+    assert {round(each.offset_s, 5) for each in frames[:-2]} <= {
+        round(each.offset_s, 5) for each in packets
+    }
+    decoder = av.CodecContext.create("h264", "r")
+    assert sum(len(decoder.decode(av.Packet(each.data))) for each in packets) == len(packets)
+
+
+def test_stalls_are_reported_and_healed_without_leaks(board, read):
+    board.set_state(platform="VC4")
+    reader = read(SMALL)
+    descriptors = []
+    for outage in range(1, 3):
+        reader.wait_for_frames(10)
+        reader.items[:] = [Gap(item.offset_s) for item in reader.items]
+        gc.collect()
+        links = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
+        descriptors.append(sum("picamera2-" in link for link in links))
+        board.set_state(stalled=True)
+        wait_until(reader.hub.problems.standing)
+        board.set_state(stalled=False)
+        reader.wait_for_health(*[False, True] * outage)
+    assert "sent no picture for 2 s" in reader.records[0].detail
+    assert 0 < descriptors[1] <= descriptors[0] + 12  # ours are mapped as they come round
+    assert all(a.offset_s <= b.offset_s for a, b in pairwise(reader.items))
+
+
+@pytest.mark.parametrize(
+    ("state", "source", "words"),
+    [
+        ({"connected": False}, "", "no camera found: power off and reseat"),
+        ({}, "number: 1", "no camera number 1: set source.number to 0 (imx219)"),
+        ({"busy": True}, "", "Pi camera 0 is busy: stop the other program"),
+        ({"heap_allowed": False}, "", "no permission to open /dev/dma_heap/vidbuf_cached: run"),
+        ({"refuses": ["YUV420"]}, "", "refuses 1280x720"),
+        ({}, "autofocus: true", "no AfMode control: remove source.autofocus"),
+    ],
+)
+def test_c3_a_refusal_names_cause_and_cure(board, read, state, source, words):
+    board.set_state(**state)
+    assert words in read(source).failure()
+    board.set_state(connected=True, busy=False, heap_allowed=True, refuses=[])
+    read(SMALL).wait_for_frames()  # the failed attempt has let go of the camera
+
+
+def test_c3_devices_that_may_not_be_opened_are_not_called_missing(
+    board, read, tmp_path, monkeypatch
+):
+    board.set_state(connected=False)
+    (tmp_path / "media0").touch()
+    monkeypatch.setattr("stirwatch.sources.picamera.opening.DEVICES", tmp_path)
+    monkeypatch.setattr(os, "access", lambda path, mode: False)  # root may open anything
+    assert "media0: run `sudo usermod -aG video" in read("").failure()

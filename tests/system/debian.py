@@ -1,0 +1,53 @@
+"""Debian trees, and what an offline install into one needs."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from tests.support.needs import need
+
+CHECKOUT = Path(__file__).parents[2]
+INSTALL = "PIP_NO_INDEX=1 PIP_FIND_LINKS=/share/wheels /share/checkout/deploy/install.sh"
+
+
+def tree(name, *programs):
+    need(os.geteuid() == 0, "root, to build and enter a Debian tree")
+    for program in ("mmdebstrap", *programs):
+        need(shutil.which(program), program)
+    command = [Path(__file__).with_name("trees.sh"), name]
+    environment = os.environ | {"PYTHON": sys.executable}
+    return Path(subprocess.check_output(command, env=environment, text=True).strip())
+
+
+def fill_share(share):
+    """The project, and Python 3.13 wheels of all it needs, for a system that sees this as /share.
+
+    The wheels include the newest numpy and PyAV, which the installer has to leave aside.
+    """
+    for name in "daemon", "segcore", "deploy", "config":
+        skipped = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(CHECKOUT / name, share / "checkout" / name, ignore=skipped)
+    for path in CHECKOUT.iterdir():
+        if path.is_file():
+            shutil.copy(path, share / "checkout")
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
+    wanted = project["project"]["dependencies"] + project["build-system"]["requires"]
+    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", share / "wheels"]
+    subprocess.run([*pip, "--python-version=3.13", "--only-binary=:all:", *wanted], check=True)
+
+
+def run_in(root, script, check=True):
+    """A shell script in the tree, with its own /proc; everything it starts ends with it."""
+    enter = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", f"--root={root}"]
+    done = subprocess.run(
+        [*enter, "/bin/sh", "-ec", script],
+        env={"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root", "LANG": "C.UTF-8"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert done.returncode == 0 or not check, done.stdout
+    return done

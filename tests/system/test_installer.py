@@ -1,0 +1,57 @@
+"""The installer in a tree that isn't booted, as when an SD card image is prepared."""
+
+import os
+import subprocess
+
+import pytest
+
+from tests.system.debian import CHECKOUT, INSTALL, run_in
+
+
+def test_a_32_bit_system_is_refused(tmp_path):
+    script = tmp_path / "install.sh"
+    text = (CHECKOUT / "deploy/install.sh").read_text()
+    # Cut off before its first change to this machine, in case the refusal is ever lost.
+    checks = text[: text.index("missing_packages()")]
+    script.write_text(f"getconf() {{ echo 32; }}\n{checks}\ncheck_system")
+    done = subprocess.run(["sh", script], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "this is a 32-bit OS" in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(3600)
+def test_install_upgrade_and_uninstall(trixie):
+    config, footage = trixie / "etc/stirwatch/stirwatch.yaml", trixie / "var/lib/stirwatch/a.mp4"
+    wanted = trixie / "etc/systemd/system/multi-user.target.wants"
+    run_in(trixie, INSTALL)
+    assert (wanted / "stirwatch.service").is_symlink()
+    assert config.stat().st_mode & 0o777 == 0o640
+    kernels = {path: path.stat().st_mtime for path in (trixie / "var/cache/stirwatch").iterdir()}
+    assert kernels
+    where = "/opt/stirwatch/current/bin/python -c 'import av, numpy; print(av, numpy)'"
+    assert run_in(trixie, where).stdout.count("/usr/lib/python3/dist-packages/") == 2
+
+    def releases():
+        return sorted(os.listdir(trixie / "opt/stirwatch"))
+
+    first = releases()
+    config.write_text("sourse: {}\n")
+    refused = run_in(trixie, INSTALL, check=False)
+    assert refused.returncode == 1
+    assert "nothing was changed" in refused.stdout
+    assert releases() == first
+
+    config.write_text("camera: mine\n")
+    footage.write_text("a clip")
+    run_in(trixie, f"{INSTALL} --camera garden; {INSTALL}")
+    assert len(releases()) == len(first)
+    assert releases() != first
+    assert all(path.stat().st_mtime == made for path, made in kernels.items() if path.is_file())
+    assert (wanted / "stirwatch@garden.service").is_symlink()
+    run_in(trixie, "stirwatch check --config /etc/stirwatch/garden.yaml")
+
+    run_in(trixie, f"{INSTALL} --uninstall; {INSTALL} --uninstall")
+    left = [*trixie.glob("etc/systemd/**/stirwatch*"), *trixie.glob("usr/local/bin/stirwatch")]
+    assert [*left, *wanted.glob("stirwatch*"), *trixie.glob("opt/*")] == []
+    assert (config.read_text(), footage.read_text()) == ("camera: mine\n", "a clip")
