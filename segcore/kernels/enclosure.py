@@ -6,13 +6,14 @@ object. The picture's border, and that of an ignored area, count as edges.
 """
 
 from segcore.kernels.language import kernel
-from segcore.kernels.morphology import dilate
+from segcore.kernels.morphology import block_count, dilate
 from segcore.kernels.vectors import load, store
 from segcore.layout import LANES
 from segcore.state import Bits, State
 
+HYST = 1
 NEEDED = 3
-WIDE_EDGES = 0
+WIDE_EDGES = 1
 
 
 @kernel
@@ -42,6 +43,9 @@ def keep_enclosed(s: State) -> None:
     if WIDE_EDGES:
         dilate(s, s.edges, s.spare)
         walls = s.spare
+    for at in range(block_count(s)):
+        s.spare[at] = walls[at] | (s.mask[at] if HYST == 1 else s.near_mask[at] if HYST == 2 else 0)
+    walls = s.spare
     for column in range(s.columns):
         down = up = 0xFFFF
         for row in range(s.height):

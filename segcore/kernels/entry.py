@@ -14,7 +14,7 @@ from segcore.layout import CLEAN_UP, INSPECT, LANES, SEGMENT, TILE_ROWS
 from segcore.state import State
 
 CLOSE = 1
-CLOSE_AFTER = 1
+CLOSE_AFTER = 0
 OPEN = 0
 
 
@@ -77,7 +77,10 @@ def _clean_up(s: State) -> None:
     regions.measure_regions(s)
     regions.judge_regions(s, is_default)
     clear(s.mask, block_count(s))
-    regions.publish_regions(s)
+    clear(s.from_left, block_count(s))
+    if regions.publish_regions(s):
+        dilate(s, s.from_left, s.spare)
+        learning.take_dismissed(s)
     dilate(s, s.mask, s.near_mask)
 
 

@@ -1,6 +1,6 @@
 """How the default detector learns: the background, each pair's noise, and the picture's noise."""
 
-from segcore.kernels.clusters import adapt_centroid, cluster_at, update
+from segcore.kernels.clusters import adapt_centroid, cluster_at, set_centroid, update
 from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import fetch_tile, probe_row, seen_pairs
 from segcore.kernels.language import kernel
@@ -23,27 +23,34 @@ from segcore.layout import (
     TILE_ROWS,
     Z_ONE,
 )
-from segcore.state import Lanes, State
+from segcore.state import Lanes, Operand, State
 
-LUMA_FLOOR = 1536
+FLOOR_BASE = 640
+FLOOR_SLOPE = 2000
+WARM_COVERED = 4
 CHROMA_FLOOR = 768
-NOISE_Z_CAP = 384
+NOISE_Z_CAP = 256
 MIN_PRECISION = 256
 USUAL_MEAN_Z = 140
 MAX_MEAN_Z = 512
 CATCH_UP = 4
 QUIET_TURNS = 8
-FOREGROUND_NOISE = 4
+FOREGROUND_NOISE = 2
 
 
 @kernel
-def _with_floor(s: State, at: int, z: Lanes, floor: int) -> Lanes:
+def _luma_floor(s: State, block: int) -> Lanes:
+    return times_fraction(load(s.clusters, cluster_at(s, block, 0)), FLOOR_SLOPE) + FLOOR_BASE
+
+
+@kernel
+def _with_floor(s: State, at: int, z: Lanes, floor: Operand) -> Lanes:
     """The z that noise learning drives to a mean of 1. The floor stops clean video going to 0."""
     return z + times_fraction(load(s.noise, at), floor)
 
 
 @kernel
-def _learn_noise(s: State, at: int, z: Lanes, floor: int, rate: Lanes) -> None:
+def _learn_noise(s: State, at: int, z: Lanes, floor: Operand, rate: Lanes) -> None:
     """Scale the precision down when z is over 1 and up when under: a mean without a division."""
     precision = load(s.noise, at)
     error = Z_ONE - least(_with_floor(s, at, z, floor), NOISE_Z_CAP)
@@ -74,7 +81,7 @@ def measure_unrest(s: State) -> None:
         if s.watched[block] & ~s.near_mask[block] != 0xFFFF:
             continue
         luma, chroma, _ = nearest_background(s, block, seen_pairs(s, block))
-        luma = _with_floor(s, block * NOISE_BLOCK + LUMA_PRECISION, luma, LUMA_FLOOR)
+        luma = _with_floor(s, block * NOISE_BLOCK + LUMA_PRECISION, luma, _luma_floor(s, block))
         chroma = _with_floor(s, block * NOISE_BLOCK + CHROMA_PRECISION, chroma, CHROMA_FLOOR)
         s.histogram[total(least(luma, MAX_MEAN_Z)) // (4 * LANES)] += 1
         s.histogram[bins + total(least(chroma, MAX_MEAN_Z)) // (4 * LANES)] += 1
@@ -92,9 +99,11 @@ def _learn_block(s: State, block: int, weight_turns: int) -> None:
     rate = where(to_flags(s.dismissed[block]), min(s.follow_rate * CATCH_UP, ONE), s.follow_rate)
     follow_rate = where(is_heaviest & ~covered, rate, 0)
     adapt_centroid(s, cluster_at(s, block, 0), pairs, follow_rate)
-    covered_rate = s.noise_rate if s.warming_up else s.absorb_rate * FOREGROUND_NOISE
+    covered_rate = (
+        s.noise_rate * WARM_COVERED // 8 if s.warming_up else s.absorb_rate * FOREGROUND_NOISE
+    )
     noise_rate = where(covered, covered_rate, s.noise_rate)
-    _learn_noise(s, block * NOISE_BLOCK + LUMA_PRECISION, luma, LUMA_FLOOR, noise_rate)
+    _learn_noise(s, block * NOISE_BLOCK + LUMA_PRECISION, luma, _luma_floor(s, block), noise_rate)
     _learn_noise(s, block * NOISE_BLOCK + CHROMA_PRECISION, chroma, CHROMA_FLOOR, noise_rate)
     if weight_turns:
         weight_rate = where(covered, s.absorb_rate, min(s.weight_rate * weight_turns, ONE // 4))
@@ -113,3 +122,14 @@ def learn(s: State) -> None:
                 fetch_tile(s, band, column)
             for row in range(first, first + (TILE_ROWS if s.learn_every_row else 1)):
                 _learn_block(s, row * s.pitch + column, turns)
+
+
+@kernel
+def take_dismissed(s: State) -> None:
+    """Make the frame the background wherever a region was found to be light or a ghost."""
+    for tile in range(s.active_count):
+        for row in range(TILE_ROWS):
+            block = s.active[tile] + row * s.pitch
+            chosen = s.spare[block] & ~s.mask[block]
+            if chosen:
+                set_centroid(s, cluster_at(s, block, 0), seen_pairs(s, block), to_flags(chosen))

@@ -1,6 +1,7 @@
 """Measures the labelled regions, and keeps those that are objects."""
 
 from segcore.kernels.language import kernel
+from segcore.kernels.outline import is_object, sample_outline
 from segcore.kernels.runs import count_span, paint_span, run_at, set_run
 from segcore.layout import (
     AREA,
@@ -8,7 +9,7 @@ from segcore.layout import (
     CONTRAST,
     KNOWN,
     LEFT,
-    OUTLINE,
+    NEW_EDGES,
     PIXELS,
     REGION_FIELDS,
     RIGHT,
@@ -23,7 +24,7 @@ from segcore.layout import (
 from segcore.state import State
 
 MIN_OUTLINE = 2
-TOO_SMALL, DISMISSED = -1, -2
+TOO_SMALL, DISMISSED, GHOST = -1, -2, -3
 
 
 @kernel
@@ -45,18 +46,24 @@ def measure_regions(s: State) -> None:
         s.regions[at + CONTRAST] += (end - start) * abs(
             s.tones[middle] - s.tones[middle + 2 * s.tone_size]
         )
-        s.regions[at + OUTLINE] += count_span(s, s.edges, row, start, end)
+        s.regions[at + NEW_EDGES] += count_span(s, s.edges, row, start, end)
 
 
 @kernel
 def judge_regions(s: State, by_outline: bool) -> None:
     """Give each region its number among the kept ones, or the reason why it goes."""
+    if by_outline:
+        for run in range(s.run_count):
+            if s.regions[_region_of(s, run) + AREA] >= s.min_area:
+                sample_outline(s, run, _region_of(s, run))
     kept = 0
     for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
         if s.regions[at + AREA] < s.min_area:
             s.regions[at + VERDICT] = TOO_SMALL
-        elif by_outline and s.regions[at + OUTLINE] ** 2 < MIN_OUTLINE * s.regions[at + AREA]:
+        elif by_outline and s.regions[at + NEW_EDGES] ** 2 < MIN_OUTLINE * s.regions[at + AREA]:
             s.regions[at + VERDICT] = DISMISSED
+        elif by_outline and not is_object(s, at):
+            s.regions[at + VERDICT] = GHOST
         else:
             s.regions[at + VERDICT] = kept
             kept += 1
@@ -87,6 +94,8 @@ def publish_regions(s: State) -> bool:
         at = _region_of(s, run)
         if s.regions[at + VERDICT] == DISMISSED:
             paint_span(s, s.dismissed, row, start, end)
+        elif s.regions[at + VERDICT] == GHOST:
+            paint_span(s, s.from_left, row, start, end)
             any_dismissed = True
         elif s.regions[at + VERDICT] != TOO_SMALL:
             paint_span(s, s.mask, row, start, end)

@@ -4,15 +4,15 @@ It walks downhill on the samples' distance from the background. What is left, un
 shows up as noise along edges and is learnt as such.
 """
 
-from segcore.kernels.clusters import deviations
+from segcore.kernels.clusters import centroid, cluster_at
 from segcore.kernels.frame import copy_block, seen_pairs
 from segcore.kernels.language import kernel
 from segcore.kernels.vectors import least, to_flags, total, where
-from segcore.layout import LANES, Z_ONE
+from segcore.layout import LANES
 from segcore.state import State
 
-MISFIT_CAP = 1024
-STEADY_MISFIT = 110
+MISFIT_CAP = 640
+STEADY_MISFIT = 40
 REQUIRED_PERCENT = 85
 
 
@@ -25,8 +25,9 @@ def _misfit(s: State, shift_x: int, shift_y: int) -> int:
         row, column = s.samples[2 * sample], s.samples[2 * sample + 1]
         block = row * s.pitch + column
         copy_block(s, 2 * LANES * column + shift_x, row + shift_y, scratch)
-        luma, _ = deviations(s, block, 0, seen_pairs(s, scratch))
-        misfit += total(where(to_flags(s.near_mask[block]), Z_ONE // 2, least(luma, MISFIT_CAP)))
+        pairs, model = seen_pairs(s, scratch), centroid(s, cluster_at(s, block, 0))
+        luma = (abs(pairs[0] - model[0]) >> 4) + (abs(pairs[1] - model[1]) >> 4)
+        misfit += total(where(to_flags(s.near_mask[block]), 0, least(luma, MISFIT_CAP)))
     return misfit
 
 
