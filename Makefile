@@ -5,7 +5,7 @@ PYTEST := $(BIN)/python -m pytest
 SLOW := $(PYTEST) -m slow --timeout=0
 DEV := $(VENV)/.dev
 
-.PHONY: demo dev test lint reference bench soak test-kills test-install test-systemd \
+.PHONY: demo dev test lint reference bench soak scenarios test-kills test-install test-systemd \
 	test-libcamera test-aarch64 test-trixie test-home-assistant
 
 demo: $(VENV)/.run
@@ -34,6 +34,12 @@ bench: $(DEV)
 
 soak: $(DEV)
 	$(BIN)/python -m tests.benchmarks.soak $(ARGS)
+
+scenarios: $(DEV)
+	$(BIN)/python -m tests.scenarios.sweep
+
+test-kills: $(DEV)
+	$(SLOW) tests/storage/test_kills.py
 
 test-install: $(DEV)
 	$(SLOW) tests/daemon/test_install.py

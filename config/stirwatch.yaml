@@ -177,4 +177,4 @@ web:
 
 # Commands and URLs to call for records, by name.
 #hooks:
-#  bell: {command: [aplay, /usr/local/share/bell.wav]}
+#  relay: {url: 'http://127.0.0.1:1880/stirwatch'}

@@ -99,15 +99,7 @@ class Pipeline:
         if self._detector and stream == before:
             return self._detector
         self._end_event("camera_lost")
-        settings = self._settings
-        return Detector(
-            settings.detection,
-            stream.analysis_width,
-            stream.analysis_height,
-            min(stream.fps, settings.analysis.fps),
-            confirm_s=settings.events.confirm_s,
-            hidden=[area.points for area in settings.privacy.values()],
-        )
+        return Detector.for_stream(self._settings, stream)
 
     def _reconfigure(self, detector: Detector) -> None:
         settings = self._settings = self._hub.settings

@@ -6,7 +6,7 @@ from stirwatch.hub import Hub
 from stirwatch.records.base import Record
 from stirwatch.records.motion import MotionEnd, MotionStart, MotionUpdate
 from stirwatch.records.service import Armed, Health
-from stirwatch.records.stored import Clip, Snapshot
+from stirwatch.records.stored import Clip, ClipFailed, Snapshot
 
 
 def narrate(hub: Hub) -> None:
@@ -34,6 +34,8 @@ def _details(record: Record) -> str:
             return f"event {record.event}, after {record.duration_s:.1f} s ({record.reason})"
         case Snapshot() | Clip():
             return f"event {record.event}, {record.path}"
+        case ClipFailed():
+            return f"event {record.event}, {record.reason}"
         case Health():
             return f"{record.problem}: {'over' if record.ok else record.detail}"
         case Armed():

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import msgspec
 
@@ -14,6 +14,7 @@ from stirwatch.control.protocol import message
 from stirwatch.control.rle import coco_rle
 from stirwatch.detection import Observation
 from stirwatch.hub import Hub
+from stirwatch.pictures.export import Exporter
 from stirwatch.records.base import Record
 
 _RECENT_RECORDS = 256  # covers those that the log hasn't taken yet
@@ -41,17 +42,19 @@ class RecordFeed:
 
     async def replay(self, client: Connection, from_seq: int) -> None:
         """The stored records, then the live ones, with none missed or repeated in between."""
-        client.is_live, client.next_seq = False, min(from_seq, self._hub.bus.next_seq)
-        if self._hub.archive and self._needs_log(client):
-            lines = self._hub.archive.lines_from(from_seq)
-            while self._needs_log(client):
-                batch = await asyncio.to_thread(list, itertools.islice(lines, _REPLAY_BATCH))
-                if not batch:
-                    break
-                for line in batch:
-                    client.send_record(msgspec.json.decode(line, type=_Numbered).seq, line)
-                    await client.drain()
+        client.is_live, client.next_seq = False, min(from_seq, client.next_seq)
+        reached_seq = None
+        # The log grows while it is read: go round again until it has nothing newer.
+        while self._hub.archive and self._needs_log(client) and reached_seq != client.next_seq:
+            reached_seq = client.next_seq
+            await self._send_stored(client, self._hub.archive.lines_from(reached_seq))
         self.go_live(client)
+
+    async def _send_stored(self, client: Connection, lines: Iterator[bytes]) -> None:
+        while batch := await asyncio.to_thread(list, itertools.islice(lines, _REPLAY_BATCH)):
+            for line in batch:
+                client.send_record(msgspec.json.decode(line, type=_Numbered).seq, line)
+                await client.drain()
 
     def _needs_log(self, client: Connection) -> bool:
         return not self._recent or client.next_seq < self._recent[0][0]
@@ -95,7 +98,7 @@ class MaskFeed:
             camera=self._hub.bus.camera,
             offset_s=round(observation.offset_s, 3),
             event=event,
-            mask=coco_rle(observation.result.mask),
+            mask=coco_rle(Exporter.of(self._hub.settings).mask(observation.result.mask)),
         )
         for client in self._clients:
             client.send(line)

@@ -60,7 +60,7 @@ class _BoundedLoader(yaml.SafeLoader):
         is_alias = isinstance(event, yaml.AliasEvent)
         if is_alias and event.anchor not in self._values_by_anchor:
             raise DocumentError(
-                line, f"*{event.anchor} names no finished anchor; quote text with *"
+                line, "an alias to no finished anchor; quote text that starts with *"
             )
         self._values += self._values_by_anchor[event.anchor] if is_alias else 1
         self._check(event, line)
@@ -74,7 +74,7 @@ class _BoundedLoader(yaml.SafeLoader):
     def _check(self, event: yaml.Event, line: int) -> None:
         tag = getattr(event, "tag", None)
         if tag and tag.removeprefix(_STANDARD_TAG) not in ("str", "int", "float", "bool", "null"):
-            raise DocumentError(line, f"the tag {tag} is not supported; quote text that starts !")
+            raise DocumentError(line, "tags are not supported; quote text that starts with !")
         if self._values > MAX_VALUES:
             raise DocumentError(line, f"over the limit of {MAX_VALUES} values, counting aliases")
         if self._depth >= MAX_DEPTH:

@@ -69,7 +69,10 @@ class _Reader:
         known = key
         while known not in self._lines:
             known = known[:-1]
-        name = ".".join(part if part.isprintable() else ascii(part) for part in key)
+        name = ".".join(
+            part if part.isprintable() and part.strip() == part != "" else ascii(part)
+            for part in key
+        )
         place = f"{self._path}:{line or self._lines[known]}"
         self._mistakes.append(f"{place}: {name}: {cause}" if name else f"{place}: {cause}")
         if len(self._mistakes) == MAX_MISTAKES:
@@ -100,6 +103,9 @@ class _Reader:
             if name in fields:
                 field, field_shape = fields[name]
                 values[field.name] = self.read(value, field_shape, (*key, name))
+            elif ":" in name:  # the rest of it may be a password
+                line = self._lines[(*key, name)]
+                self._note((*key, name.partition(":")[0]), "needs a space after the colon", line)
             else:
                 self._note((*key, name), unknown_key(name, shape.kind))
         if len(self._mistakes) > mistakes_before:

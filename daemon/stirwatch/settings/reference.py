@@ -26,7 +26,7 @@ _EXAMPLES = {
     "detection.ignore": "\n  road: {points: [[0, 0], [0.4, 0], [0.4, 0.2], [0, 0.3]]}",
     "privacy": "\n  neighbour: {points: [[0.8, 0], [1, 0], [1, 0.4], [0.8, 0.4]]}",
     "schedule": '\n  - {days: [weekdays], start: "22:00", end: "06:30"}\n  - {days: [sat, sun]}',
-    "hooks": "\n  bell: {command: [aplay, /usr/local/share/bell.wav]}",
+    "hooks": "\n  relay: {url: 'http://127.0.0.1:1880/stirwatch'}",
 }
 
 

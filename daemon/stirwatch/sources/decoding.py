@@ -39,11 +39,14 @@ def decode(
     """
     video = video_stream(container)
     tally = tally or Tally()
-    fps = float(video.average_rate or video.guessed_rate or _USUAL_FPS)
+    is_bare = container.format.name in ("h264", "hevc")  # whose average_rate is always 25
+    fps = float((not is_bare and video.average_rate) or video.guessed_rate or _USUAL_FPS)
+    # AVI doesn't store when a reordered frame is shown, but they do come out in order.
+    is_misordered = container.format.name == "avi" and video.codec_context.has_b_frames
     timeline = _Timeline(1 / fps)
     converter: Converter | None = None
     waiting: list[av.Packet[av.VideoStream]] = []
-    may_pass = clock is None and _browsers_play(container, video)
+    may_pass = clock is None and not is_misordered and _browsers_play(video)
     for packet in container.demux(video) if packets is None else packets:
         if packet.size and may_pass:
             waiting.append(packet)
@@ -54,7 +57,8 @@ def decode(
                 extradata = bytes(video.codec_context.extradata or b"") if may_pass else None
                 converter = Converter(decoded, fps, analysis, extradata)
                 may_pass = converter.stream.has_packets
-            offset_s = timeline.place(clock() if clock else decoded.time)
+            stamp_s = _dts_s(decoded) if is_misordered else decoded.time
+            offset_s = timeline.place(clock() if clock else stamp_s)
             passed = [timeline.packet(each) for each in waiting if may_pass]
             waiting.clear()
             yield converter.frame(decoded, offset_s, passed)
@@ -71,11 +75,13 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     return video
 
 
-def _browsers_play(container: InputContainer, video: av.VideoStream) -> bool:
+def _browsers_play(video: av.VideoStream) -> bool:
     codec = video.codec_context
-    # AVI doesn't store when a reordered frame is shown.
-    is_timed = container.format.name != "avi" or not codec.has_b_frames
-    return codec.name == "h264" and codec.profile in _BROWSER_PROFILES and is_timed
+    return codec.name == "h264" and codec.profile in _BROWSER_PROFILES
+
+
+def _dts_s(decoded: av.VideoFrame) -> float | None:
+    return None if decoded.dts is None else decoded.dts * float(decoded.time_base or 0)
 
 
 def _decode(

@@ -10,7 +10,7 @@ from stirwatch.hub import Hub
 from stirwatch.settings.loader import load_settings
 from stirwatch.settings.web import WebSettings
 
-RELOADABLE = ("detection", "events", "schedule", "hooks")
+RELOADABLE = ("detection", "events", "privacy", "schedule", "hooks")
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,73 @@
+"""What `scan` prints for a person."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from stirwatch.analysis import Analysis
+from stirwatch.detection import Explainer, Stretch
+from stirwatch.hub import Hub
+from stirwatch.records.base import Record
+from stirwatch.records.motion import MotionEnd
+from stirwatch.records.stored import Clip, ClipFailed
+
+_ROW = "{:>5}  {:>9}  {:>9}  {:>8}  {:>6}  {}"
+
+
+class EventTable:
+    """A row as each event ends."""
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say = say
+        self._has_heading = False
+
+    def add(self, record: Record) -> None:
+        if isinstance(record, MotionEnd):
+            if not self._has_heading:
+                self._say(_ROW.format("Event", "Start", "End", "Length", "Peak", "Zones"))
+                self._has_heading = True
+            self._say(
+                _ROW.format(
+                    record.event,
+                    _position(record.offset_s - record.duration_s),
+                    _position(record.offset_s),
+                    f"{record.duration_s:.1f} s",
+                    f"{record.peak.area:.1%}" if record.peak else "",
+                    ", ".join(record.zones),
+                )
+            )
+        elif isinstance(record, Clip):
+            self._say(f"{record.event:>5}  clip: {record.path}")
+        elif isinstance(record, ClipFailed):
+            self._say(f"{record.event:>5}  no clip: {record.reason}")
+
+    def summarise(self, hub: Hub) -> None:
+        counts = hub.status().counts
+        events = counts.get("events", 0)
+        self._say(
+            f"{events or 'No'} event{'s' * (events != 1)} in {_position(hub.bus.offset_s)} "
+            f"({counts.get('frames_analysed', 0)} of {counts.get('frames', 0)} frames analysed)"
+        )
+
+
+@contextmanager
+def explaining(hub: Hub, say: Callable[[str], None] | None) -> Iterator[None]:
+    explainer = Explainer()
+
+    def tell(stretch: Stretch | None) -> None:
+        if stretch and say:
+            say(f"{_position(stretch.start_s)} to {_position(stretch.end_s)}  {stretch.text}")
+
+    def follow(analysis: Analysis) -> None:
+        tell(explainer.update(analysis.observation, analysis.event is not None))
+
+    if say:
+        hub.analysed.subscribe(follow)
+    try:
+        yield
+    finally:
+        tell(explainer.finish())
+
+
+def _position(offset_s: float) -> str:
+    minutes, tenths = divmod(max(0, round(offset_s * 10)), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
