@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from stirwatch.settings.base import Section, about, duration
+from stirwatch.settings.base import MB, Section, about, duration, size
 
 
 class RecordingSettings(Section):
@@ -9,3 +9,19 @@ class RecordingSettings(Section):
     enabled: Annotated[bool, about("Record a clip for every event.")] = True
     pre_roll_s: Annotated[float, duration("Video kept before the motion.", le=60)] = 3.0
     post_roll_s: Annotated[float, duration("Video kept after the motion.", le=60)] = 3.0
+    overlay: Annotated[
+        bool, about("Draw the camera's name and the time on snapshots and on video that we encode.")
+    ] = True
+    crf: Annotated[
+        int, about("Compression of video that we encode: lower is better and larger.", ge=15, le=40)
+    ] = 25
+    buffer_bytes: (
+        Annotated[
+            int,
+            size(
+                "Memory for the pre-roll. Unset: what it needs, up to a quarter of the board's.",
+                ge=MB,
+            ),
+        ]
+        | None
+    ) = None

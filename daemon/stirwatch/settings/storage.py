@@ -4,11 +4,11 @@ from typing import Annotated
 from msgspec import field
 
 from stirwatch.settings import places
-from stirwatch.settings.base import GB, MB, Section, about, size
+from stirwatch.settings.base import GB, MB, MINUTE_S, Section, about, duration, size
 
 
 class StorageSettings(Section):
-    """Where events, masks, snapshots and clips are kept, and how many."""
+    """Where events, masks, snapshots and clips are kept, and how many. The oldest go first."""
 
     dir: Annotated[
         Path,
@@ -18,3 +18,17 @@ class StorageSettings(Section):
         ),
     ] = field(default_factory=places.state_dir)
     max_size_bytes: Annotated[int, size("The most space to use.", ge=MB)] = 8 * GB
+    min_free_bytes: (
+        Annotated[
+            int,
+            size("Space to leave free on the volume. Unset: 500MB, or less on a small volume."),
+        ]
+        | None
+    ) = None
+    max_age_s: (
+        Annotated[
+            float,
+            duration("Delete events this old, while the clock is synchronised.", ge=MINUTE_S),
+        ]
+        | None
+    ) = None

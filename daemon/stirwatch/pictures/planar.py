@@ -1,0 +1,25 @@
+"""Any picture as a writable 4:2:0 copy, the one form that is drawn on and encoded."""
+
+import numpy as np
+
+from stirwatch.frames import Picture, Plane
+
+BLACK, WHITE, NO_COLOUR = 16, 235, 128
+
+
+def i420_copy(picture: Picture) -> Picture:
+    """An odd height gains a row."""
+    luma, blue, red = _planes(picture)
+    luma = np.vstack([luma, luma[-1:]]) if picture.height % 2 else luma.copy()
+    return Picture("i420", (luma, blue.copy(), red.copy()))
+
+
+def _planes(picture: Picture) -> tuple[Plane, ...]:
+    first = picture.planes[0]
+    if picture.layout == "i420":
+        return picture.planes
+    if picture.layout == "grey":
+        neutral = np.full_like(first[::2, ::2], NO_COLOUR)
+        return first, neutral, neutral
+    luma, chroma = (0, 1) if picture.layout == "yuyv" else (1, 0)
+    return first[:, :, luma], first[::2, 0::2, chroma], first[::2, 1::2, chroma]
