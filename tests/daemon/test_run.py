@@ -158,8 +158,8 @@ def test_the_demo_prints_its_page_and_its_events_as_they_happen():
         try:
             shown = ""
             while "motion_start" not in shown:
-                assert (line := demo.stdout.readline())
-                shown += line
+                assert demo.poll() is None
+                shown += demo.stdout.readline()
             with build_opener(ProxyHandler({})).open(re.search(r"http://\S+", shown)[0]) as page:
                 assert page.status == 200
         finally:

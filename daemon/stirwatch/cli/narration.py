@@ -1,12 +1,10 @@
-"""A running daemon's records as lines for a person."""
+"""What a daemon in a terminal prints."""
 
 import asyncio
 
+from stirwatch.cli.record_lines import describe
 from stirwatch.hub import Hub
 from stirwatch.records.base import Record
-from stirwatch.records.motion import MotionEnd, MotionStart, MotionUpdate
-from stirwatch.records.service import Armed, Health
-from stirwatch.records.stored import Clip, ClipFailed, Snapshot
 
 
 def narrate(hub: Hub) -> None:
@@ -15,29 +13,10 @@ def narrate(hub: Hub) -> None:
 
     def show(record: Record) -> None:
         try:
-            print(f"{record.time[11:19]}  {record.type:<13}  {_details(record)}", flush=True)
+            print(describe(record), flush=True)
         except BrokenPipeError:
             hub.lifetime.stop()
 
     print(f"Socket: {hub.settings.socket.path}")
     print(f"Web page: {hub.web_url or 'off'}", flush=True)
     hub.bus.subscribe(lambda record: loop.call_soon_threadsafe(show, record))
-
-
-def _details(record: Record) -> str:
-    match record:
-        case MotionStart(event=event, cause="trigger", label=label):
-            return f"event {event}, triggered by {label!r}"
-        case MotionStart() | MotionUpdate():
-            return f"event {record.event}, in {', '.join(record.zones)}"
-        case MotionEnd():
-            return f"event {record.event}, after {record.duration_s:.1f} s ({record.reason})"
-        case Snapshot() | Clip():
-            return f"event {record.event}, {record.path}"
-        case ClipFailed():
-            return f"event {record.event}, {record.reason}"
-        case Health():
-            return f"{record.problem}: {'over' if record.ok else record.detail}"
-        case Armed():
-            return f"{'armed' if record.armed else 'disarmed'} by {record.by}"
-    return ""

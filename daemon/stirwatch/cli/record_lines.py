@@ -1,0 +1,29 @@
+"""Records as lines for a person."""
+
+from stirwatch.records.base import Record
+from stirwatch.records.motion import MotionEnd, MotionStart, MotionUpdate
+from stirwatch.records.service import Armed, Health
+from stirwatch.records.stored import Clip, ClipFailed, Snapshot
+
+
+def describe(record: Record) -> str:
+    return f"{record.time[11:19]}  {record.type:<13}  {_details(record)}"
+
+
+def _details(record: Record) -> str:
+    match record:
+        case MotionStart(event=event, cause="trigger", label=label):
+            return f"event {event}, triggered by {label!r}"
+        case MotionStart() | MotionUpdate():
+            return f"event {record.event}, in {', '.join(record.zones)}"
+        case MotionEnd():
+            return f"event {record.event}, after {record.duration_s:.1f} s ({record.reason})"
+        case Snapshot() | Clip():
+            return f"event {record.event}, {record.path}"
+        case ClipFailed():
+            return f"event {record.event}, {record.reason}"
+        case Health():
+            return f"{record.problem}: {'over' if record.ok else record.detail}"
+        case Armed():
+            return f"{'armed' if record.armed else 'disarmed'} by {record.by}"
+    return ""

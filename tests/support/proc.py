@@ -1,0 +1,27 @@
+"""What Linux says about another process."""
+
+import re
+from pathlib import Path
+
+
+def cpu_s(pid, leave_out=()):
+    """CPU time of its threads, less those whose names start with one of `leave_out`."""
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    counted = (task for task in tasks if not (task / "comm").read_text().startswith(leave_out))
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in counted) / 1e9
+
+
+def resident_mib(pid, peak=False):
+    return _status(pid, "VmHWM" if peak else "VmRSS") / 1024
+
+
+def threads(pid):
+    return _status(pid, "Threads")
+
+
+def descriptors(pid):
+    return len(list(Path(f"/proc/{pid}/fd").iterdir()))
+
+
+def _status(pid, field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
