@@ -113,6 +113,8 @@ def test_anchors_and_merges():
         ("web:\nport: 80", "check the indentation: did you mean web.port"),
         ("web:\n  port:80", "a space after each colon"),
         ("web:\n\tport: 80", ":2: not valid YAML: there is a tab"),
+        ("web:\n\xa0\xa0port: 80", ":2: this line has a no-break space"),
+        ("camera:\xa0a\nweb:\n  port: 80", ":1: this line has a no-break space"),
         ("source: {type: picam}", "did you mean picamera?"),
         ("camera: #1", "quote one that starts with #"),
         ("camera: !secret name", "tags are not supported"),

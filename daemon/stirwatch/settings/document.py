@@ -9,6 +9,7 @@ MAX_DEPTH = 16
 MAX_VALUES = 20_000  # with aliases expanded
 MAX_VALUE_CHARS = 4096
 
+NO_BREAK_SPACE = "this line has a no-break space; retype its spaces"
 _STANDARD_TAG = "tag:yaml.org,2002:"
 
 
@@ -29,6 +30,8 @@ def parse_document(data: bytes) -> yaml.Node | None:
         raise DocumentError(line, "this is not UTF-8 text: save the file as UTF-8") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if (position := data.find("\xa0".encode())) >= 0:  # as pasted from a web page
+            raise DocumentError(data.count(b"\n", 0, position) + 1, NO_BREAK_SPACE) from None
         raise DocumentError(line, _explain(error)) from None
     except (ValueError, OverflowError):  # PyYAML passes an escape such as "\UFFFFFFFF" to chr()
         raise DocumentError(1, "not valid YAML: a \\U escape names no character") from None
@@ -42,6 +45,8 @@ def _explain(error: yaml.MarkedYAMLError) -> str:
         return "a second document starts here; remove the `---`"
     if "mapping values" in problem:
         return "not valid YAML: check the indentation and colons here, and quote text with ': '"
+    if "'`'" in problem:
+        return "not valid YAML: remove the backticks"
     if error.context and error.context_mark:
         problem += f" ({error.context}, from line {error.context_mark.line + 1})"
     return f"not valid YAML: {problem}"

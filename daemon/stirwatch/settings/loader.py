@@ -8,7 +8,12 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from stirwatch.errors import ConfigError
 from stirwatch.settings.base import SettingError
-from stirwatch.settings.document import MAX_FILE_BYTES, DocumentError, parse_document
+from stirwatch.settings.document import (
+    MAX_FILE_BYTES,
+    NO_BREAK_SPACE,
+    DocumentError,
+    parse_document,
+)
 from stirwatch.settings.root import Settings
 from stirwatch.settings.scalars import check_length, read_scalar
 from stirwatch.settings.schema import Shape, fields_of, shape_of
@@ -152,6 +157,8 @@ class _Reader:
                 name, line = name_node.value, _line(name_node)
                 if not isinstance(name_node, ScalarNode):
                     self._note(key, "a key must be a single word", line)
+                elif "\xa0" in name:
+                    self._note(key, NO_BREAK_SPACE, line)
                 elif name_node.tag.endswith(":merge"):
                     mappings += value.value if isinstance(value, SequenceNode) else [value]
                 elif name in own_lines:
