@@ -15,11 +15,10 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from tests.storage.stock import stock
-
 from stirwatch.hub import Hub
 from stirwatch.settings.loader import load_settings
 from stirwatch.wiring.daemon import run_daemon
+from tests.storage.stock import stock
 from tests.support.broker import Broker
 from tests.support.daemon import Daemon
 from tests.support.site import LEFT, RIGHT, Site, scene, zones

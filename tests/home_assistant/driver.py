@@ -18,6 +18,8 @@ LOOPBACK = "127.0.0.1"
 
 
 def stay_on_loopback(event, arguments):
+    if event == "socket.bind" and arguments[1] == ("", 0):
+        return  # paho leaves the local end of its outgoing connection to the kernel
     if event in ("socket.connect", "socket.bind", "socket.sendto"):
         host = arguments[1][0]
     elif event == "socket.getaddrinfo":

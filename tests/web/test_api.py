@@ -3,6 +3,7 @@
 import base64
 import json
 import socket
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import simplejpeg
 from prometheus_client.parser import text_string_to_metric_families
 
 from stirwatch.settings.loader import parse_settings
+from stirwatch.web.server import MAX_CONNECTIONS
 from tests.support.daemon import Daemon
 from tests.support.site import LEFT, RIGHT, SKY, Site, zones
 from tests.support.waiting import wait_until
@@ -169,6 +171,15 @@ def test_viewers_are_bounded_and_one_who_never_reads_holds_up_nobody(start_daemo
         assert site.fetch("/stream.mjpg").status == 503
     wait_until(lambda: site.open("/stream.mjpg").status == 200)
     assert site.daemon.stop() == 0 and "Traceback" not in site.daemon.log()
+
+
+def test_connections_are_bounded(site):
+    with ExitStack() as crowd:
+        for _ in range(MAX_CONNECTIONS + 40):
+            crowd.enter_context(socket.create_connection(site.address))
+        wait_until(lambda: site.daemon.status()["drops"].get("web_connections"))
+    wait_until(lambda: len(list(Path(f"/proc/{site.daemon.process.pid}/fd").iterdir())) < 50)
+    assert site.fetch("/api/status").status == 200
 
 
 def test_aiohttp_is_loaded_by_the_first_visit(start_daemon, walk):

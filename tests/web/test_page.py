@@ -3,9 +3,9 @@
 import pytest
 import yaml
 from playwright.sync_api import expect
-from tests.storage.stock import stock
 
 from stirwatch.passwords import hash_password
+from tests.storage.stock import stock
 from tests.support.browser import chromium
 from tests.support.daemon import stirwatch
 from tests.support.site import LEFT, SKY, Site, zones

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import socket
 from pathlib import Path
-from weakref import WeakSet
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -42,15 +41,16 @@ class _TurnAway(asyncio.Protocol):
 async def serve(hub: Hub, listener: socket.socket) -> None:
     """Runs until cancelled."""
     loop = asyncio.get_running_loop()
-    has_spoken: WeakSet[object] = WeakSet()
+    silent: set[web.RequestHandler] = set()  # connected, and yet to send a request
 
     @web.middleware
     async def note_request(request: web.Request, handler: Handler) -> web.StreamResponse:
-        has_spoken.add(request.protocol)
+        silent.discard(request.protocol)
         return await handler(request)
 
     def close_if_silent(connection: web.RequestHandler) -> None:
-        if connection not in has_spoken:
+        if connection in silent:
+            silent.remove(connection)
             connection.force_close()
 
     def accept() -> asyncio.Protocol:
@@ -59,6 +59,7 @@ async def serve(hub: Hub, listener: socket.socket) -> None:
             hub.stats.drop("web_connections")
             return _TurnAway()
         connection = runner.server()
+        silent.add(connection)
         loop.call_later(PATIENCE_S, close_if_silent, connection)
         return connection
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import ssl
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -61,12 +62,17 @@ class Connection:
             else:
                 client.subscribe([(topic, 1) for topic in topics])
 
+        def on_connect_fail(*_: object) -> None:
+            error = sys.exception()  # paho calls this while it handles the error
+            will_last = isinstance(error, ssl.SSLCertVerificationError)
+            self._on_loop(self._refused if will_last else self._went_down, str(error))
+
         client = self._client
         client.on_connect = on_connect
         client.on_socket_open = _send_without_delay
         # By then paho has repeated what the last connection left unacknowledged.
         client.on_subscribe = lambda *_: self._on_loop(self._came_up)
-        client.on_connect_fail = lambda *_: self._on_loop(self._went_down, str(sys.exception()))
+        client.on_connect_fail = on_connect_fail
         client.on_disconnect = lambda *_: self._on_loop(self._went_down)
         client.on_publish = lambda *_: self._on_loop(self._acknowledged)
         client.on_message = lambda _client, _data, message: self._on_loop(

@@ -85,6 +85,7 @@ byId("newer-day").onclick = () => stepDay(-1);
 byId("more-events").onclick = () => load(events);
 
 export function update(status) {
+  if (status.size) byId("events").style.setProperty("--aspect", status.size.join(" / "));
   configuredZones = status.areas.zones.map(({ name }) => name);
   if (isOpen && !paged && status.last_seq !== seenSeq) load([]);
   seenSeq = status.last_seq;
