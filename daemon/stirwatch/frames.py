@@ -31,9 +31,10 @@ class Picture:
         return int(self.planes[0].shape[0])
 
     @property
-    def pixels(self) -> Plane | tuple[Plane, ...]:
+    def pixels(self) -> Plane | tuple[Plane, Plane, Plane]:
         """In the form that `Segmenter.apply` takes."""
-        return self.planes if self.layout == "i420" else self.planes[0]
+        planes = self.planes
+        return planes if len(planes) == 3 else planes[0]
 
     def keep(self) -> "Picture":
         """A picture that outlives its frame and may cross threads. Copies only if it must."""

@@ -12,7 +12,7 @@ A field may be a bool, int, float, str, Path, Literal, Section, tuple (fixed or 
 `dict[str, X]`, or `X | None`. Bounds and help text are checked and documented from here alone.
 """
 
-from typing import Any
+from typing import Any, dataclass_transform
 
 import msgspec
 
@@ -24,6 +24,7 @@ def key_of(field_name: str) -> str:
     return field_name.removesuffix("_s").removesuffix("_bytes")
 
 
+@dataclass_transform(frozen_default=True, field_specifiers=(msgspec.field,))
 class Section(msgspec.Struct, frozen=True, rename=key_of):
     """A mapping in the configuration file. Its docstring is its help text."""
 

@@ -59,7 +59,7 @@ class _BoundedLoader(yaml.SafeLoader):
         self._values = 0
         self._values_by_anchor: dict[str, int] = {}
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         line, before = event.start_mark.line + 1, self._values
         is_alias = isinstance(event, yaml.AliasEvent)

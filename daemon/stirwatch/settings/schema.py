@@ -54,7 +54,8 @@ class Shape:
 
 
 def shape_of(annotation: Any) -> Shape:
-    optional, metas = False, []
+    optional = False
+    metas: list[msgspec.Meta] = []
     while True:
         origin, args = get_origin(annotation), get_args(annotation)
         if origin is Annotated:

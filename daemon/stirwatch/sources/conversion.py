@@ -16,7 +16,7 @@ from stirwatch.settings.analysis import AnalysisSettings
 MAX_PIXELS = 8192 * 8192
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 # By quarter turns anticlockwise. Not vflip, which leaves rows that run backwards in memory.
-_TURNS = ([], [("transpose", "cclock")], [("transpose", "clock")] * 2, [("transpose", "clock")])
+_TURNS = ((), ("cclock",), ("clock", "clock"), ("clock",))
 
 
 class Converter:
@@ -97,7 +97,7 @@ class Converter:
             ("crop", f"{in_width // 2 * 2}:{in_height // 2 * 2}:0:0"),
             ("scale", scale + ":in_range=pc" * is_full_range),
             ("format", "yuv420p" if self._quarter_turns else pixels),
-            *_TURNS[self._quarter_turns],
+            *(("transpose", turn) for turn in _TURNS[self._quarter_turns]),
             ("format", pixels),
             ("buffersink", ""),
         ]
