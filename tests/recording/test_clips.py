@@ -130,7 +130,7 @@ def test_nothing_is_encoded_while_nothing_happens(tmp_path, monkeypatch):
         assert not encoded
         rig.event()
         rig.feed(20)
-    assert len(encoded) == len(play(rig.root / rig.find("clip")[0]["path"]).numbers)
+    assert len(encoded) == 1 + len(play(rig.root / rig.find("clip")[0]["path"]).numbers)
 
 
 @both_paths

@@ -12,6 +12,7 @@ import msgspec
 
 from stirwatch.archive import StoredEvent
 from stirwatch.cli.options import add_config, settings_from
+from stirwatch.cli.record_lines import describe
 from stirwatch.errors import StirwatchError
 from stirwatch.records.motion import MotionEnd, MotionStart, MotionUpdate
 from stirwatch.records.service import Armed, Health
@@ -91,8 +92,6 @@ def _row(root: Path, event: StoredEvent) -> tuple[str, str, str, str, str]:
 
 
 def _print_records(folder: Path, args: argparse.Namespace) -> None:
-    from stirwatch.cli.narration import describe
-
     from_seq = args.from_seq
     if from_seq is None:
         from_seq = last_seq(folder) + 1 if args.follow else 0

@@ -8,10 +8,7 @@ BLACK, WHITE, NO_COLOUR = 16, 235, 128
 
 
 def i420_copy(picture: Picture) -> Picture:
-    """An odd height gains a row."""
-    luma, blue, red = _planes(picture)
-    luma = np.vstack([luma, luma[-1:]]) if picture.height % 2 else luma.copy()
-    return Picture("i420", (luma, blue.copy(), red.copy()))
+    return Picture("i420", tuple(plane.copy() for plane in _planes(picture)))
 
 
 def _planes(picture: Picture) -> tuple[Plane, ...]:

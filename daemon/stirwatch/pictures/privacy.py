@@ -27,12 +27,12 @@ def blanked_mask(mask: Plane, zones: Polygons) -> Plane:
     return mask * ~pixels
 
 
-@lru_cache(maxsize=3)  # the recording size, the analysis size, and that with an even height
+@lru_cache(maxsize=2)  # the recording size and the analysis size
 def _hidden(
     zones: Polygons, width: int, height: int
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    inside = np.zeros((height + height % 2, width), np.bool_)
+    inside = np.zeros((height, width), np.bool_)
     for points in zones:
-        inside[:height] |= rasterise(points, width, height)
+        inside |= rasterise(points, width, height)
     blocks = inside[0::2, 0::2] | inside[0::2, 1::2] | inside[1::2, 0::2] | inside[1::2, 1::2]
-    return blocks.repeat(2, axis=0).repeat(2, axis=1)[:height], blocks
+    return blocks.repeat(2, axis=0).repeat(2, axis=1), blocks

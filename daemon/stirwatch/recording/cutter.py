@@ -37,6 +37,7 @@ class Cutter:
         self.takes: dict[int, _Take] = {}
         self._stream = stream
         self._store = store
+        self._shown_s = -math.inf
         self._warned = False
 
     def start(self, event: int, from_s: float) -> None:
@@ -48,7 +49,13 @@ class Cutter:
 
     def add(self, packet: Packet, keep_from_s: float, dropped_before: int = 0) -> None:
         self.ring.add(packet, dropped_before)
+        # With B-frames, only before such a packet is every earlier frame complete.
+        shown_s, is_newest = self._shown_s, packet.offset_s > self._shown_s
+        self._shown_s = max(shown_s, packet.offset_s)
         for event, take in list(self.takes.items()):
+            if is_newest and shown_s >= take.until_s:
+                self._finish(event)
+                continue
             if packet.keyframe and take.part and take.part.output.is_large:
                 _finish_part(take.part)
                 take.part, take.from_s = None, packet.offset_s
@@ -56,19 +63,14 @@ class Cutter:
                 self._write(take, packet, dropped_before)
             elif packet.offset_s >= take.from_s:
                 self._begin_part(event, take)
-            if packet.decode_offset_s >= take.until_s:
-                self._finish(event)
-        if not self.takes:
-            fitted = self.ring.trim(keep_from_s)
-            if not fitted and not self._warned:
-                self._warned = True
-                log.warning(
-                    "the pre-roll doesn't fit in recording.buffer, so clips will start later: "
-                    "raise it, or lower the camera's bit rate or keyframe interval"
-                )
-        else:
-            waiting_s = [take.from_s for take in self.takes.values() if not take.part]
-            self.ring.trim(min([keep_from_s, *waiting_s]))
+            if not take.part:
+                keep_from_s = min(keep_from_s, take.from_s)
+        if not self.ring.trim(keep_from_s) and not self.takes and not self._warned:
+            self._warned = True
+            log.warning(
+                "the pre-roll doesn't fit in recording.buffer, so clips will start later: "
+                "raise it, or lower the camera's bit rate or keyframe interval"
+            )
 
     def finish(self) -> None:
         for event, take in list(self.takes.items()):

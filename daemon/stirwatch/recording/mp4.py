@@ -20,7 +20,7 @@ START_TAG = "start_s="  # in the comment, so that a salvaged clip still knows it
 
 _PLAIN_AT_END = "+hybrid_fragmented" if av.library_versions["libavformat"] >= (61, 7) else ""
 _OPTIONS = {
-    "movflags": "empty_moov+default_base_moof" + _PLAIN_AT_END,
+    "movflags": "empty_moov+default_base_moof+negative_cts_offsets" + _PLAIN_AT_END,
     "frag_duration": str(round(FRAGMENT_S * 1e6)),
     "flush_packets": "1",
 }

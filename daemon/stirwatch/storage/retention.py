@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from stirwatch.settings.base import MB
 from stirwatch.settings.storage import StorageSettings
@@ -22,6 +23,7 @@ EVENTS_A_BATCH = 200
 # A cap that was just lowered is reached in steps, so that clips needn't wait for all of it.
 _BATCHES_A_TURN = 3
 _AGE_CHECK_EVERY_S = 60.0
+_AGE_SLACK_S = 10.0  # any more, and the clock was set between two readings
 
 
 class Retention:
@@ -71,20 +73,23 @@ class Retention:
         if max_age_s is None or time.monotonic() - self._age_checked_s < _AGE_CHECK_EVERY_S:
             return
         self._age_checked_s = time.monotonic()
-        due = "FROM events WHERE aged_from < ? AND id < ?"
         with self._catalogue.transaction() as db:
             undated = db.execute("SELECT 1 FROM events WHERE aged_from IS NULL").fetchone()
-            seems_due = db.execute(f"SELECT 1 {due}", (time.time() - max_age_s, busy_from))
-            if not undated and not seems_due.fetchone():
-                return
-            if (now := self._trusted_now()) is None:
-                if not self._warned_of_clock:
-                    log.warning("storage.max_age waits until the clock is synchronised")
-                self._warned_of_clock = True
-                return
+            query = (
+                "SELECT id FROM events WHERE aged_from < ? AND id < ? ORDER BY aged_from LIMIT ?"
+            )
+            now = time.time()
+            events = _column(db.execute(query, (now - max_age_s, busy_from, EVENTS_A_BATCH)))
+        if not undated and not events:
+            return
+        trusted_now = self._trusted_now()
+        if trusted_now is None or abs(trusted_now - now) > _AGE_SLACK_S:
+            if not self._warned_of_clock:
+                log.warning("storage.max_age waits until the clock is synchronised")
+            self._warned_of_clock = True
+            return
+        with self._catalogue.transaction() as db:
             db.execute("UPDATE events SET aged_from = ? WHERE aged_from IS NULL", (now,))
-            query = f"SELECT id {due} ORDER BY aged_from LIMIT {EVENTS_A_BATCH}"
-            events = [event for (event,) in db.execute(query, (now - max_age_s, busy_from))]
         self._delete_events(events)
         while events and (first := self._log.segment_ending_before(max(events))) is not None:
             self._log.delete_segment(first)
@@ -94,7 +99,7 @@ class Retention:
     def finish_deletions(self) -> None:
         """Those that a crash interrupted."""
         with self._catalogue.transaction() as db:
-            events = [event for (event,) in db.execute("SELECT id FROM events WHERE doomed")]
+            events = _column(db.execute("SELECT id FROM events WHERE doomed"))
         self._delete_events(events)
 
     def _stored_bytes(self) -> int:
@@ -160,5 +165,5 @@ class Retention:
                 folder.rmdir()  # only if it is empty
 
 
-def _column(rows: sqlite3.Cursor) -> list[str]:
+def _column(rows: sqlite3.Cursor) -> list[Any]:
     return [value for (value,) in rows]
