@@ -45,7 +45,7 @@ test-install: $(DEV)
 	$(SLOW) tests/daemon/test_install.py
 
 test-systemd: $(DEV)
-	$(SLOW) tests/system/test_systemd_guest.py
+	$(SLOW) tests/system/test_installer.py tests/system/test_systemd_guest.py
 
 test-libcamera: $(DEV)
 	$(SLOW) tests/system/test_virtual_camera.py

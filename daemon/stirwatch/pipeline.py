@@ -56,16 +56,17 @@ class Pipeline:
         if self._detector is None or frame.stream is not hub.progress.stream:
             self._detector = self._detector_for(frame.stream)
         hub.frames.send(frame)
-        hub.stats.count("frames")
-        hub.stats.spend("buffer", time.monotonic() - began_s)
+        stages_s = {"buffer": time.monotonic() - began_s}
         is_due = self._pacer.is_due(frame.offset_s)
         if is_due:
-            self._analyse(frame, self._detector)
+            stages_s |= self._analyse(frame, self._detector)
+        hub.stats.note_frame(is_due, stages_s)
         if self._meter:
             now_s = time.monotonic()
             self._meter.note(frame.offset_s, is_due, now_s - began_s, now_s)
 
-    def _analyse(self, frame: Frame, detector: Detector) -> None:
+    def _analyse(self, frame: Frame, detector: Detector) -> dict[str, float]:
+        """Returns the seconds spent, by stage."""
         hub, progress = self._hub, self._hub.progress
         if hub.settings is not self._settings:
             self._reconfigure(detector)
@@ -87,11 +88,11 @@ class Pipeline:
         progress.state = "motion" if event else "learning" if seen.result.learning else "watching"
         if hub.analysed:
             hub.analysed.send(Analysis(frame, picture, seen, progress.event, self._background))
-
-        hub.stats.count("frames_analysed")
-        hub.stats.spend("convert", converted_s - began_s)
-        hub.stats.spend("detect", detected_s - converted_s)
-        hub.stats.spend("publish", time.monotonic() - detected_s)
+        return {
+            "convert": converted_s - began_s,
+            "detect": detected_s - converted_s,
+            "publish": time.monotonic() - detected_s,
+        }
 
     def _detector_for(self, stream: Stream) -> Detector:
         """A file that loops starts an equal stream, and keeps what has been learnt."""

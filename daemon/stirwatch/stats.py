@@ -22,9 +22,13 @@ class Stats:
         with self._lock:
             self._drops[what] += amount
 
-    def spend(self, stage: str, seconds: float) -> None:
+    def note_frame(self, was_analysed: bool, stages_s: dict[str, float]) -> None:
+        """All that the pipeline counts for one frame, in one call."""
         with self._lock:
-            self._stages_s[stage] += seconds
+            self._counts["frames"] += 1
+            self._counts["frames_analysed"] += was_analysed
+            for stage, seconds in stages_s.items():
+                self._stages_s[stage] += seconds
 
     def totals(self) -> tuple[dict[str, int], dict[str, int], dict[str, float]]:
         """Counts, drops and seconds by stage."""

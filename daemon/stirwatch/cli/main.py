@@ -29,6 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # No code here uses BLAS, whose idle threads would cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(level=logging.WARNING, format="stirwatch: %(message)s")
+    logging.getLogger("libav").setLevel(logging.CRITICAL)  # where PyAV before 13 logs every hiccup
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         args = _parser(words[0] if words else "").parse_args(words)

@@ -85,8 +85,9 @@ class Converter:
             assert isinstance(converted, av.VideoFrame)
             decoded = converted
         if pixels == "yuyv422":
-            return Picture("yuyv", (_rows(decoded.planes[0], width * 2).reshape(height, width, 2),))
-        return Picture("i420", tuple(_rows(plane, plane.width) for plane in decoded.planes))
+            return Picture("yuyv", (_view(decoded.planes[0], (height, width, 2), 2, 1),))
+        (y, u, v), half = decoded.planes, (height // 2, width // 2)
+        return Picture("i420", (_view(y, (height, width), 1), _view(u, half, 1), _view(v, half, 1)))
 
     def _graph(self, width: int, height: int, pixels: str) -> av.filter.Graph:
         in_width, in_height, in_pixels, is_full_range = self._shape
@@ -121,6 +122,5 @@ def _shape(decoded: av.VideoFrame) -> tuple[int, int, str, bool]:
     return decoded.width, decoded.height, decoded.format.name, is_full_range
 
 
-def _rows(plane: VideoPlane, row_bytes: int) -> Plane:
-    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size)
-    return rows[:, :row_bytes]
+def _view(plane: VideoPlane, shape: tuple[int, ...], *steps: int) -> Plane:
+    return np.ndarray(shape, np.uint8, memoryview(plane), 0, (plane.line_size, *steps))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import av
 from av.container import InputContainer
+from av.video.stream import VideoStream
 
 from stirwatch.errors import SourceError
 from stirwatch.frames import Frame, Packet
@@ -29,7 +30,7 @@ def decode(
     container: InputContainer,
     analysis: AnalysisSettings,
     clock: Callable[[], float] | None = None,
-    packets: "Iterable[av.Packet[av.VideoStream]] | None" = None,
+    packets: "Iterable[av.Packet[VideoStream]] | None" = None,
     tally: Tally | None = None,
 ) -> Generator[Frame, None, None]:
     """Skips damaged packets; other errors from PyAV pass through.
@@ -45,7 +46,7 @@ def decode(
     is_misordered = container.format.name == "avi" and video.codec_context.has_b_frames
     timeline = _Timeline(1 / fps)
     converter: Converter | None = None
-    waiting: list[av.Packet[av.VideoStream]] = []
+    waiting: list[av.Packet[VideoStream]] = []
     may_pass = clock is None and not is_misordered and _browsers_play(video)
     for packet in container.demux(video) if packets is None else packets:
         if packet.size and may_pass:
@@ -65,7 +66,7 @@ def decode(
         del waiting[:-300]  # bounded, even if nothing ever decodes
 
 
-def video_stream(container: InputContainer) -> av.VideoStream:
+def video_stream(container: InputContainer) -> VideoStream:
     # FFmpeg would draw a text file as terminal art.
     if not container.streams.video or container.format.name == "tty":
         raise SourceError("there is no video in it")
@@ -75,7 +76,7 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     return video
 
 
-def _browsers_play(video: av.VideoStream) -> bool:
+def _browsers_play(video: VideoStream) -> bool:
     codec = video.codec_context
     return codec.name == "h264" and codec.profile in _BROWSER_PROFILES
 
@@ -84,9 +85,7 @@ def _dts_s(decoded: av.VideoFrame) -> float | None:
     return None if decoded.dts is None else decoded.dts * float(decoded.time_base or 0)
 
 
-def _decode(
-    packet: "av.Packet[av.VideoStream]", tally: Tally, has_begun: bool
-) -> list[av.VideoFrame]:
+def _decode(packet: "av.Packet[VideoStream]", tally: Tally, has_begun: bool) -> list[av.VideoFrame]:
     try:
         frames, is_damaged = packet.decode(), packet.is_corrupt
     except av.FFmpegError:
@@ -100,7 +99,7 @@ def _decode(
     return frames
 
 
-def _tick_s(packet: "av.Packet[av.VideoStream]") -> float:
+def _tick_s(packet: "av.Packet[VideoStream]") -> float:
     return float(packet.time_base or 0)
 
 
@@ -120,7 +119,7 @@ class _Timeline:
         self._last_s = max(self._last_s, time_s - self._origin_s)
         return self._last_s
 
-    def packet(self, packet: "av.Packet[av.VideoStream]") -> Packet:
+    def packet(self, packet: "av.Packet[VideoStream]") -> Packet:
         origin_s, tick_s = self._origin_s or 0.0, _tick_s(packet)
         shown_s = self._last_s if packet.pts is None else packet.pts * tick_s - origin_s
         decoded_s = shown_s if packet.dts is None else packet.dts * tick_s - origin_s

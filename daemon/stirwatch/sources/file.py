@@ -8,6 +8,7 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.video.stream import VideoStream
 
 from stirwatch.errors import SourceError
 from stirwatch.frames import Frame, shifted
@@ -103,7 +104,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         yield container
 
 
-def _stated_duration_s(container: InputContainer, video: av.VideoStream) -> float | None:
+def _stated_duration_s(container: InputContainer, video: VideoStream) -> float | None:
     if container.format.name == "avi" and video.frames and video.time_base:
         return float(video.frames * video.time_base)  # FFmpeg shrinks `duration` to fit the file
     if video.duration and video.time_base:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Generator, Iterable
 
 from stirwatch.frames import Frame
 
+_BRIEF_S = 0.5  # short enough to sleep through, which is cheaper than a wait that can be ended
+
 
 class Playback:
     def __init__(self, frames: Callable[[], Iterable[Frame]], stopping: threading.Event) -> None:
@@ -18,6 +20,10 @@ class Playback:
         for frame in self._frames():
             now_s = time.monotonic()
             started_s = now_s if started_s is None else started_s
-            if self._stopping.wait(max(0.0, started_s + frame.offset_s - now_s)):
-                return
+            early_s = started_s + frame.offset_s - now_s
+            if early_s > _BRIEF_S:
+                if self._stopping.wait(early_s):
+                    return
+            elif early_s > 0:
+                time.sleep(early_s)
             yield frame
