@@ -6,6 +6,7 @@ python -m tests.benchmarks.outputs [--seconds 60] [--events 100000]
 import argparse
 import asyncio
 import json
+import math
 import re
 import statistics
 import sys
@@ -25,6 +26,7 @@ from tests.support.site import LEFT, RIGHT, Site, scene, zones
 from tests.support.waiting import wait_until
 
 SIZE = (640, 480)
+TIMED = [sys.executable, "-m", __spec__.name]
 VIEWERS = ["/api/live"] * 3 + ["/stream.mjpg"] * 2
 
 
@@ -46,6 +48,10 @@ def cpu_s(daemon):
 def resident_mib(daemon):
     status = Path(f"/proc/{daemon.process.pid}/status").read_text()
     return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
+
+
+def late_frames(daemon):
+    return daemon.status()["counts"].get("late_frames", 0)
 
 
 def idle_cost(folder, broker, seconds):
@@ -80,7 +86,11 @@ def five_viewers(folder, busy, seconds):
             for line in stream:
                 received[index] += line.startswith((b"data:", b"--frame"))
 
-    with running(folder, busy) as alone, running(folder, busy) as watched:
+    with (
+        running(folder, busy, command=TIMED) as alone,
+        running(folder, busy, command=TIMED) as watched,
+    ):
+        late_before = [late_frames(alone), late_frames(watched)]
         for index in range(len(VIEWERS)):
             threading.Thread(target=watch, args=(Site(watched), index), daemon=True).start()
         wait_until(lambda: all(received))
@@ -94,7 +104,10 @@ def five_viewers(folder, busy, seconds):
         unwatched, analysed, alone_s, watched_s, *seen = map(lambda a, b: a - b, totals(), before)
         print("Five viewers, beside a daemon with none")
         print(f"  frames analysed: {analysed} against {unwatched}; each viewer got {seen}")
-        print(f"  dropped since the start, first visit included: {watched.status()['drops'] or 0}")
+        late = (
+            f"{late_frames(watched) - late_before[1]} against {late_frames(alone) - late_before[0]}"
+        )
+        print(f"  frames that a camera would have dropped, first visit included: {late}")
         print(f"  CPU {watched_s / alone_s:.2f}x, {resident_mib(watched):.0f} MiB")
 
 
@@ -107,7 +120,7 @@ def latency(folder, broker, busy, seconds):
 
     broker.listen(on_message)
     config = busy | {"camera": "timed", "mqtt": broker.settings}
-    with running(folder, config, command=[sys.executable, "-m", __spec__.name]) as daemon:
+    with running(folder, config, command=TIMED) as daemon:
         deadline_s = time.monotonic() + seconds
         with daemon.connect() as client, client.makefile("rb") as lines:
             while not heard_s["socket"] or time.monotonic() < deadline_s:
@@ -144,10 +157,19 @@ def events_page(folder, busy, count):
 
 def run_timed_daemon(config_path):
     """The daemon, logging when each frame that starts an event arrived from the source."""
-    hub, arrived_s = Hub(load_settings(config_path)), [0.0]
-    hub.frames.subscribe(lambda _: arrived_s.__setitem__(0, time.monotonic()))
+    hub, arrived_s, least_lag_s = Hub(load_settings(config_path)), 0.0, math.inf
+
+    def on_frame(frame):
+        nonlocal arrived_s, least_lag_s
+        arrived_s = time.monotonic()
+        lag_s = arrived_s - frame.offset_s
+        least_lag_s = min(least_lag_s, lag_s)
+        # A file waits for a slow reader. A camera would have replaced this frame with the next.
+        hub.stats.count("late_frames", lag_s - least_lag_s > 1 / frame.stream.fps)
+
+    hub.frames.subscribe(on_frame)
     hub.bus.subscribe(
-        lambda record: record.type == "motion_start" and print("decided", arrived_s[0], flush=True)
+        lambda record: record.type == "motion_start" and print("decided", arrived_s, flush=True)
     )
     asyncio.run(run_daemon(hub))
 

@@ -23,6 +23,15 @@ def records_heard(heard):
     return [json.loads(m.payload) for m in heard.messages if m.topic.startswith(f"{BASE}/records/")]
 
 
+def restart_ahead_of(daemon, broker):
+    """Starts the broker, and is listening to it before the daemon can reconnect."""
+    daemon.process.send_signal(signal.SIGSTOP)
+    broker.start()
+    heard = broker.listen()
+    daemon.process.send_signal(signal.SIGCONT)
+    return heard
+
+
 def test_motion_zones_snapshot_and_every_record_arrive(start_daemon, broker, walk):
     heard = broker.listen()
     daemon = start_daemon(walk | zones(left=LEFT, right=RIGHT, sky=SKY) | {"mqtt": broker.settings})
@@ -90,15 +99,26 @@ def test_the_backlog_keeps_the_newest_records_and_counts_the_rest(start_daemon, 
         daemon.request("disarm")
         daemon.request("arm")
     assert "refused" in daemon.wait_for("health", problem="mqtt", ok=False)["detail"]
-    daemon.process.send_signal(signal.SIGSTOP)  # so that we are listening before it reconnects
-    broker.start()
-    heard = broker.listen()
-    daemon.process.send_signal(signal.SIGCONT)
+    heard = restart_ahead_of(daemon, broker)
     last = daemon.wait_for("health", problem="mqtt", ok=True)["seq"]
     wait_until(lambda: last in [record["seq"] for record in records_heard(heard)])
     seqs = [record["seq"] for record in records_heard(heard)]
     assert seqs[:6] == list(range(last - 5, last + 1))
     assert daemon.status()["drops"]["mqtt_messages"] == last - 6
+
+
+def test_a_broker_that_freezes_and_dies_leaves_no_stale_state(start_daemon, broker, still):
+    daemon = start_daemon(still | {"mqtt": broker.settings})
+    broker.listen().wait_for(f"{BASE}/availability", b"online")
+    broker.process.send_signal(signal.SIGSTOP)
+    for command in ["arm", "disarm"] * 30:
+        daemon.request(command)
+    broker.process.kill()
+    broker.stop()
+    heard = restart_ahead_of(daemon, broker)
+    changes = wait_until(lambda: len(daemon.find("armed")) == 59 and daemon.find("armed"))
+    wait_until(lambda: [r for r in records_heard(heard) if r["type"] == "armed"] == changes)
+    assert broker.listen().latest(f"{BASE}/armed") == b"OFF"
 
 
 def test_c5_restarts_a_hanging_hook_and_a_deaf_client(start_daemon, broker, walk):

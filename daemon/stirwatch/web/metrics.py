@@ -42,7 +42,7 @@ def _exposition(status: Status) -> bytes:
     add("frames_analysed_total", "Frames analysed.", count("frames_analysed", 0))
     add("events_total", "Events started.", count("events", 0))
     add("stage_seconds_total", "Time spent, by stage.", status.stages_s, "stage")
-    add("drops_total", "Things given up, by kind.", {"analysis_frames": 0, **status.drops}, "what")
+    add("drops_total", "Things given up, by kind.", {"camera_frames": 0, **status.drops}, "what")
     add("camera_fps", "Frames a second from the camera.", status.fps)
     add("analysis_fps", "Frames analysed a second.", status.analysis_fps)
     add("armed", "1 while armed.", status.armed)

@@ -41,6 +41,7 @@ async def run_command(hook: HookSettings, record: Record, storage_dir: Path) -> 
     except asyncio.CancelledError:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)  # the whole group: a script's children too
+        await process.wait()
         raise
     if process.returncode:
         raise HookFailure(f"{hook.command[0]} exited with status {process.returncode}")

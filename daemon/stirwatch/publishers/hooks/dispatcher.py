@@ -42,7 +42,7 @@ class HookDispatcher:
             await asyncio.wait(workers, timeout=_GRACE_S)
             for hook in self._hooks.values():
                 hook.cancel()
-            await asyncio.wait(workers)
+            await asyncio.wait(workers, timeout=1)
 
     def _is_wanted(self, record: Record, hook: HookSettings) -> bool:
         if record.type not in hook.records:
