@@ -64,6 +64,7 @@ class RateMeter:
         elif self._slow_windows >= _SLOW_WINDOWS:
             self._hub.problems.report(
                 "analysis_behind",
-                f"only {self._hub.progress.analysis_fps:.1f} frames a second are analysed; "
+                f"analysing {self._hub.progress.analysis_fps:.1f} frames a second, "
+                f"at {speed:.0%} of real time; "
                 "lower analysis.max_width, analysis.fps, or the camera's size or rate",
             )

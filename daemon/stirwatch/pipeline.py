@@ -8,6 +8,7 @@ from stirwatch.announcer import Announcer
 from stirwatch.detection import Detector, EventMachine
 from stirwatch.frames import Frame, Gap, Picture, Source, Stream
 from stirwatch.hub import Hub
+from stirwatch.kernels import ready_kernels
 from stirwatch.pace import Pacer, RateMeter
 
 
@@ -100,6 +101,7 @@ class Pipeline:
         if self._detector and stream == before:
             return self._detector
         self._end_event("camera_lost")
+        ready_kernels()
         return Detector.for_stream(self._settings, stream)
 
     def _reconfigure(self, detector: Detector) -> None:

@@ -152,3 +152,9 @@ def test_the_person_in_the_office(footage):
 def test_the_people_in_vtest(vtest):
     found = spans(records_of(stirwatch("scan", vtest, "--json")))
     assert found[0, 0] < 3 and np.diff(found).sum() > 70
+
+
+def test_a_cache_that_cannot_be_written_gets_one_line(video):
+    result = stirwatch("scan", video, env={**os.environ, "STIRWATCH_CACHE_DIR": f"{video}/cache"})
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1 and "STIRWATCH_CACHE_DIR" in line

@@ -14,7 +14,7 @@ def narrate(hub: Hub) -> None:
     def show(record: Record) -> None:
         try:
             print(describe(record), flush=True)
-        except BrokenPipeError:
+        except OSError:  # the pipe or the terminal has gone
             hub.lifetime.stop()
 
     print(f"Socket: {hub.settings.socket.path}")

@@ -13,6 +13,7 @@ from stirwatch.control.connection import Connection
 from stirwatch.control.protocol import message
 from stirwatch.control.rle import coco_rle
 from stirwatch.detection import Observation
+from stirwatch.disk_reads import on_disk
 from stirwatch.hub import Hub
 from stirwatch.pictures.export import Exporter
 from stirwatch.records.base import Record
@@ -51,7 +52,7 @@ class RecordFeed:
         self.go_live(client)
 
     async def _send_stored(self, client: Connection, lines: Iterator[bytes]) -> None:
-        while batch := await asyncio.to_thread(list, itertools.islice(lines, _REPLAY_BATCH)):
+        while batch := await on_disk(list, itertools.islice(lines, _REPLAY_BATCH)):
             for line in batch:
                 client.send_record(msgspec.json.decode(line, type=_Numbered).seq, line)
                 await client.drain()

@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from segcore import prepare_kernels
 from stirwatch.control.server import SocketServer
 from stirwatch.errors import StirwatchError
 from stirwatch.frames import Source
 from stirwatch.hub import Hub
+from stirwatch.kernels import ready_kernels
 from stirwatch.pipeline import Pipeline
 from stirwatch.settings.socket import SocketSettings
 from stirwatch.wiring.arming import keeping_arming
@@ -76,7 +76,7 @@ def _start_pipeline(hub: Hub, source_for: Callable[[Hub], Source]) -> Callable[[
     """Returns the function that stops it."""
 
     def analyse() -> None:
-        prepare_kernels()  # a first start compiles: not while a camera's frames queue up
+        ready_kernels()  # a first start compiles: not while a camera's frames queue up
         if not hub.lifetime.stopping.is_set():
             Pipeline(hub, is_live=True).run(source_for(hub))
         hub.lifetime.stop()
