@@ -60,9 +60,7 @@ install_packages() {
 }
 
 create_user() {
-    id stirwatch > /dev/null 2>&1 ||
-        useradd --system --user-group --groups video --home-dir /var/lib/stirwatch \
-            --shell /usr/sbin/nologin stirwatch
+    systemd-sysusers --inline 'u stirwatch - Stirwatch /var/lib/stirwatch' 'm stirwatch video'
     install -d -m 750 -o stirwatch -g stirwatch "$CACHE_DIR" /var/lib/stirwatch
     install -d -m 755 "$CONFIG_DIR"
 }

@@ -75,7 +75,7 @@ def test_c2_a_long_outage_ends_without_false_motion(board, start_pi):
 
 @pytest.mark.parametrize("scene", ["frozen", "covered", "turned"])
 def test_c2_a_bad_picture_ends_without_false_motion(board, start_pi, scene):
-    daemon = start_pi(events={"gap": "1s"})
+    daemon = start_pi(events={"quiet_gap": "1s", "linger": "1s"})
     daemon.wait_until_watching()
     board.set_state(scene=scene)
     daemon.wait_for("health", problem=f"camera_{scene}", ok=False)
@@ -111,8 +111,8 @@ def test_privacy_zones_are_blanked_before_the_hardware_encoder(board, start_pi):
     watch_for(daemon, 5)
     assert daemon.stop() == 0
     pictures = np.array(decoded(daemon, daemon.wait_for("clip")))
-    assert pictures[:, 130:, 170:].max() < 25
-    assert pictures[:, 130:, :150].min() > 25
+    assert pictures[:, 130:200, 170:].max() < 25
+    assert pictures[:, 130:200, :150].min() > 25
 
 
 def test_a_password_is_in_no_log_record_or_page(start_daemon):

@@ -1,6 +1,5 @@
 """The installer in a tree that isn't booted, as when an SD card image is prepared."""
 
-import os
 import subprocess
 
 import pytest
@@ -33,7 +32,7 @@ def test_install_upgrade_and_uninstall(trixie):
     assert run_in(trixie, where).stdout.count("/usr/lib/python3/dist-packages/") == 2
 
     def releases():
-        return sorted(os.listdir(trixie / "opt/stirwatch"))
+        return sorted(trixie.glob("opt/stirwatch/*"))
 
     first = releases()
     config.write_text("sourse: {}\n")

@@ -60,7 +60,7 @@ class UsbCamera:
                     raise self._explain(error) from None
         raise SourceError(
             f"{self.name} offers no {' or '.join(formats).upper()} video: see what it has with "
-            f"`v4l2-ctl -d {self._device} --list-formats-ext`, and set source.path and source.format"
+            f"`v4l2-ctl -d {self._device} --list-formats-ext`, and set source.format"
         )
 
     def _explain(self, error: av.FFmpegError) -> SourceError:

@@ -23,7 +23,7 @@ DOING = {
 class Notifier:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
-        self._ready = False
+        self._ready = self._stopping = False
         self._status = ""
         self._advanced_at_s = hub.progress.advanced_at_s
 
@@ -44,11 +44,12 @@ class Notifier:
             daemon.notify("READY=1")
 
     def stopping(self) -> None:
-        self._ready = False
-        daemon.notify("STOPPING=1")
+        if not self._stopping:
+            self._ready, self._stopping = False, True
+            daemon.notify("STOPPING=1")
 
     def _report(self) -> None:
-        if self._hub.lifetime.stopping.is_set():
+        if self._stopping:
             return
         progress, lines = self._hub.progress, []
         if not self._ready and progress.state not in ("starting", "no_camera"):

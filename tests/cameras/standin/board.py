@@ -88,7 +88,7 @@ def _apply_platform():
 
 
 if __name__ == "__main__":
-    from stirwatch.cli import main
+    from stirwatch.cli.main import main
 
     install()
     sys.exit(main())

@@ -46,7 +46,17 @@ class ControlId:
     type: ControlType = ControlType.Number
 
 
-CONTROLS = ["FrameDurationLimits", "NoiseReductionMode", "ExposureTime", "ExposureTimeMode", "ExposureValue", "AnalogueGain", "AnalogueGainMode", "AwbMode", "ColourGains"]
+CONTROLS = [
+    "FrameDurationLimits",
+    "NoiseReductionMode",
+    "ExposureTime",
+    "ExposureTimeMode",
+    "ExposureValue",
+    "AnalogueGain",
+    "AnalogueGainMode",
+    "AwbMode",
+    "ColourGains",
+]
 FOCUS_CONTROLS = ["AfMode", "LensPosition"]
 controls = SimpleNamespace(
     **{name: ControlId(name) for name in [*CONTROLS, *FOCUS_CONTROLS, "SensorTimestamp"]},

@@ -1,5 +1,6 @@
 """Finds and opens a Pi camera, or says why it can't."""
 
+import atexit
 import os
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,9 @@ def open_camera(picamera2: Any, number: int) -> Any:
         DmaHeap().close()
     except PermissionError as error:
         raise devices.no_permission(error.filename) from None
-    return picamera2.Picamera2(number)
+    opened = picamera2.Picamera2(number)
+    atexit.unregister(opened.close)  # a camera that hangs on closing would stop the process exiting
+    return opened
 
 
 def _not_found(number: int, found: list[dict[str, Any]]) -> SourceError:
