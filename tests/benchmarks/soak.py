@@ -50,11 +50,11 @@ def disturb(daemon, broker, ballast, number):
             broker.start()
         case 8:
             daemon.reload()
-        case 12:
-            with suppress(OSError), ballast.open("wb", buffering=0) as file:
+        case 12 | 13 | 14:  # it also takes whatever retention frees
+            with suppress(OSError), ballast.open("ab", buffering=0) as file:
                 while True:
                     file.write(bytes(2**20))
-        case 13:
+        case 15:
             ballast.unlink()
 
 

@@ -102,4 +102,4 @@ def test_only_analysed_frames_are_converted():
             yield Frame(frame.stream, frame.offset_s, None, analysis)
 
     Run("analysis: {fps: 1}")(script)
-    assert converted == pytest.approx([0, 1, 2], abs=0.25)
+    assert converted == pytest.approx([0, 1, 2, 3], abs=0.25)

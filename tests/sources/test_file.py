@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from contextlib import suppress
 
 import av
 import numpy as np
@@ -164,3 +165,24 @@ def test_a_longer_sound_track_is_not_truncation(tmp_path):
     for name in ("b.mkv", "b.mp4", "b.ts"):
         ffmpeg("-i", video, "-f", "lavfi", "-i", "sine=d=4", "-c:v", "copy", tmp_path / name)
         assert len(read(tmp_path / name)) == 10
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi"])
+def test_damage_anywhere_gives_frames_in_order_or_a_source_error(tmp_path, name):
+    path = write_video(tmp_path / name, walker_frames(2, [(0, 2)], size=(64, 48)))
+    whole, random = np.fromfile(path, np.uint8), np.random.default_rng(0)
+    for _ in range(60):
+        damaged, offsets_s = whole.copy(), []
+        damaged[random.integers(len(whole), size=20)] = random.integers(256, size=20)
+        damaged.tofile(path)
+        with suppress(SourceError):
+            for frame in FileSource(path, ANALYSIS).frames():
+                assert frame.analysis().width == frame.stream.analysis_width
+                offsets_s.append(frame.offset_s)
+        assert offsets_s == sorted(offsets_s)
+
+
+def test_a_picture_past_the_size_limit_is_refused(tmp_path):
+    Image.new("L", (16, 9000)).save(tmp_path / "tall.png")
+    with pytest.raises(SourceError, match="16x9000 are outside the limits"):
+        read(tmp_path)

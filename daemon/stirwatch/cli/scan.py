@@ -10,6 +10,7 @@ from stirwatch.cli.scan_report import EventTable, explaining
 from stirwatch.errors import StirwatchError
 from stirwatch.frames import Frame, Gap
 from stirwatch.hub import Hub
+from stirwatch.sources.decoding import MIN_FPS
 from stirwatch.sources.file import FileSource
 from stirwatch.wiring.scan import scan
 
@@ -63,8 +64,8 @@ def _stop(hub: Hub, signal_number: int) -> None:
 
 
 def _rate(text: str) -> float:
-    if not 0.001 <= (rate := float(text)) <= 1000:
-        raise argparse.ArgumentTypeError("must be from 0.001 to 1000")
+    if not MIN_FPS <= (rate := float(text)) <= 1000:
+        raise argparse.ArgumentTypeError(f"must be from {MIN_FPS} to 1000")
     return rate
 
 

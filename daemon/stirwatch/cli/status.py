@@ -38,7 +38,7 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "analysis", "{}x{} at {} fps".format(*status["analysis_size"], status["analysis_fps"])
     if usage := status["storage"]:
         used, most, free = (format_size(usage[f"{key}_bytes"]) for key in ("used", "max", "free"))
-        yield "storage", f"{usage['events']} events, {used} of {most}; {free} free on the disk"
+        yield "storage", f"{used} of {most}; {free} free on the disk; events: {usage['events']}"
     if status["drops"]:
         yield "dropped", ", ".join(f"{count} {what}" for what, count in status["drops"].items())
     if status["web_url"]:

@@ -13,7 +13,7 @@ from stirwatch.errors import SourceError
 from stirwatch.frames import Frame, Packet, Picture, Plane, Stream
 from stirwatch.settings.analysis import AnalysisSettings
 
-MAX_PIXELS = 8192 * 8192
+MAX_SIDE_PX = 8192
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
 # By quarter turns anticlockwise. Not vflip, which leaves rows that run backwards in memory.
 _TURNS = ((), ("cclock",), ("clock", "clock"), ("clock",))
@@ -30,10 +30,10 @@ class Converter:
         h264_extradata: bytes | None = None,
     ) -> None:
         """`h264_extradata` is given if the codec's packets could go into a clip as they are."""
-        if min(first.width, first.height) < 2 or first.width * first.height > MAX_PIXELS:
+        if min(first.width, first.height) < 2 or max(first.width, first.height) > MAX_SIDE_PX:
             raise SourceError(
                 f"pictures of {first.width}x{first.height} are outside the limits "
-                "of 2x2 and 67 megapixels"
+                f"of 2 to {MAX_SIDE_PX} pixels a side"
             )
         self._shape = _shape(first)
         self._quarter_turns = round(getattr(first, "rotation", 0) / 90) % 4

@@ -1,6 +1,7 @@
 """An open PyAV container as frames, with offsets that start at 0 and never fall."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import av
@@ -14,6 +15,7 @@ from stirwatch.sources.conversion import Converter
 
 _BROWSER_PROFILES = ("Baseline", "Constrained Baseline", "Main", "High")
 _USUAL_FPS = 25.0
+MIN_FPS = 0.01  # the segmenter's limit
 _RESTART_S = 1.0  # timestamps that fall further than this have started again
 
 
@@ -42,13 +44,14 @@ def decode(
     tally = tally or Tally()
     is_bare = container.format.name in ("h264", "hevc")  # whose average_rate is always 25
     fps = float((not is_bare and video.average_rate) or video.guessed_rate or _USUAL_FPS)
+    fps = max(fps, MIN_FPS)
     # AVI doesn't store when a reordered frame is shown, but they do come out in order.
     is_misordered = container.format.name == "avi" and video.codec_context.has_b_frames
     timeline = _Timeline(1 / fps)
     converter: Converter | None = None
     waiting: list[av.Packet[VideoStream]] = []
     may_pass = clock is None and not is_misordered and _browsers_play(video)
-    for packet in container.demux(video) if packets is None else packets:
+    for packet in _demux(container, video) if packets is None else packets:
         if packet.size and may_pass:
             waiting.append(packet)
         for decoded in _decode(packet, tally, has_begun=converter is not None):
@@ -74,6 +77,12 @@ def video_stream(container: InputContainer) -> VideoStream:
     if video.codec_context is None:
         raise SourceError("there is no decoder for its video")
     return video
+
+
+def _demux(container: InputContainer, video: VideoStream) -> "Iterator[av.Packet[VideoStream]]":
+    # PyAV trips at the end if a stream appeared part-way, as one can in MPEG-TS.
+    with suppress(IndexError):
+        yield from container.demux(video)
 
 
 def _browsers_play(video: VideoStream) -> bool:
