@@ -1,5 +1,6 @@
 """The real daemon against real Mosquitto."""
 
+import asyncio
 import json
 import shutil
 import signal
@@ -9,7 +10,10 @@ import subprocess
 import pytest
 
 from stirwatch.errors import ConfigError
+from stirwatch.hub import Hub
+from stirwatch.records.motion import MotionEnd, MotionStart
 from stirwatch.settings.loader import parse_settings
+from stirwatch.wiring.publishers import publishing
 from tests.support.broker import LOOPBACK, Broker, free_port
 from tests.support.needs import need
 from tests.support.site import LEFT, RIGHT, SKY, zones
@@ -44,6 +48,23 @@ def test_motion_zones_snapshot_and_every_record_arrive(start_daemon, broker, wal
     wait_until(lambda: records_heard(heard) == daemon.stored_records())
     snapshot = (daemon.storage / daemon.find("snapshot")[-1]["path"]).read_bytes()
     assert broker.listen().latest(f"{BASE}/snapshot") == snapshot
+
+
+def test_motion_does_not_blink_at_max_length_nor_stay_on_after_it(broker):
+    hub, heard = Hub(parse_settings(f"camera: test\nmqtt: {broker.settings}")), broker.listen()
+
+    async def scenario():
+        async with publishing(hub):
+            hub.started.set()
+            await asyncio.to_thread(heard.wait_for, f"{BASE}/motion", b"OFF")
+            for _ in range(2):
+                start = hub.bus.publish(MotionStart())
+                hub.bus.publish(MotionEnd(event=start.event, reason="max_length"))
+            await asyncio.to_thread(wait_until, lambda: len(heard.payloads(f"{BASE}/motion")) > 2)
+
+    asyncio.run(scenario())
+    heard.wait_for(f"{BASE}/availability", b"offline")
+    assert heard.payloads(f"{BASE}/motion") == [b"OFF", b"ON", b"OFF"]
 
 
 def test_arming_goes_both_ways_but_a_retained_command_is_stale(start_daemon, broker, still):

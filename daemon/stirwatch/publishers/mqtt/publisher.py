@@ -21,6 +21,7 @@ from stirwatch.settings.mqtt import MqttSettings
 
 log = logging.getLogger(__name__)
 
+_CONTINUATION_S = 1.0
 _ARM_WORDS = {b"on": True, b"true": True, b"1": True, b"off": False, b"false": False, b"0": False}
 
 
@@ -57,14 +58,17 @@ class MqttPublisher:
         before, self._zones = self._zones, zone_ids(self._hub.settings.detection.zones)
         self._announce(before.values())
         self._show_motion()
-        self._connection.send_waiting()
 
     def on_record(self, record: Record) -> None:
         match record:
             case MotionStart() | MotionUpdate():
                 self._moving_zones = record.zones
                 self._show_motion()
-            case MotionEnd() if record.reason != "max_length":  # else the next starts at once
+            case MotionEnd(reason="max_length"):
+                # If the motion goes on, the next event follows at once: don't blink in between.
+                self._moving_zones = None
+                asyncio.get_running_loop().call_later(_CONTINUATION_S, self._show_motion)
+            case MotionEnd():
                 self._moving_zones = None
                 self._show_motion()
             case Armed() | Health():
@@ -78,6 +82,7 @@ class MqttPublisher:
 
     async def close(self) -> None:
         self._starter.cancel()
+        self._show_motion()
         if self._snapshot_reader:
             await asyncio.wait([self._snapshot_reader], timeout=1)
         self._outbox.set_state(self._farewell.topic, self._farewell.payload)
@@ -98,6 +103,7 @@ class MqttPublisher:
         self._show_flag(self._topics.motion, self._moving_zones is not None)
         for name, zone_id in self._zones.items():
             self._show_flag(self._topics.zone(zone_id), name in (self._moving_zones or ()))
+        self._connection.send_waiting()
 
     def _show_service(self) -> None:
         problems = self._hub.problems.standing()
