@@ -199,8 +199,9 @@ def test_two_cameras_of_one_name_are_reported(start_daemon, broker, still):
     heard.wait_for(f"{BASE}/availability", b"online")
     start_daemon(still | {"mqtt": broker.settings}, name="copy")
     first.wait_for("health", problem="mqtt_clash", ok=False)
-    heard.wait_for(f"{BASE}/problem", b"ON")
-    assert "mqtt_clash" in json.loads(heard.latest(f"{BASE}/health"))
+    # Both write these topics, so either may have the last word.
+    wait_until(lambda: b"ON" in heard.payloads(f"{BASE}/problem"))
+    assert any("mqtt_clash" in json.loads(health) for health in heard.payloads(f"{BASE}/health"))
 
 
 def test_tls_and_a_password(start_daemon, still, tmp_path):
