@@ -106,7 +106,9 @@ install_or_upgrade() {
     create_user
     build_release
     switch_to_release
-    create_config "$CONFIG_DIR/stirwatch.yaml" < "$checkout/config/stirwatch.yaml"
+    # With these two spelt out, commands find the service whoever runs them.
+    sed -E 's,^  #(dir: /var/lib/stirwatch|path: /run/stirwatch/events.sock)$,  \1,' \
+        "$checkout/config/stirwatch.yaml" | create_config "$CONFIG_DIR/stirwatch.yaml"
     # An upgrade leaves a camera that its owner has disabled alone.
     if $first; then systemctl enable --quiet stirwatch.service; fi
     started=true

@@ -67,7 +67,11 @@ class _Connection(socketserver.StreamRequestHandler):
         if secret and self.headers.get("Authorization") != f"Basic {secret}":
             self.reply("401 Unauthorized", 'WWW-Authenticate: Basic realm="camera"')
             return method != "GET"
-        if "/stream" not in target:
+        if target == "/snapshot":
+            jpeg = _jpeg(next(self.pictures())[1])
+            self.reply("200 OK", "Content-Type: image/jpeg", f"Content-Length: {len(jpeg)}")
+            self.wfile.write(jpeg)
+        elif "/stream" not in target:
             self.reply("404 Not Found")
         elif method == "GET":
             self.reply("200 OK", "Content-Type: multipart/x-mixed-replace; boundary=frame")
@@ -96,7 +100,7 @@ class _Connection(socketserver.StreamRequestHandler):
 
     def send_jpegs(self):
         for _, luma in self.pictures():
-            jpeg = simplejpeg.encode_jpeg(np.dstack([luma] * 3), colorsubsampling="422")
+            jpeg = _jpeg(luma)
             head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
             self.wfile.write(head.encode() + jpeg + b"\r\n")
 
@@ -118,6 +122,10 @@ class _Connection(socketserver.StreamRequestHandler):
                     sequence = (sequence + 1) % 65536
                     rtp = struct.pack("!BBHII", 0x80, kind, sequence, packet.pts, 1) + payload
                     self.wfile.write(struct.pack("!cBH", b"$", 0, len(rtp)) + rtp)
+
+
+def _jpeg(luma):
+    return simplejpeg.encode_jpeg(np.dstack([luma] * 3), colorsubsampling="422")
 
 
 def _rtp_payloads(access_unit):

@@ -75,6 +75,11 @@ def test_c3_refusals_name_the_cause_and_no_secret(server, read):
     )
 
 
+@pytest.mark.parametrize("server", ["http"], indirect=True)
+def test_c3_a_snapshot_address_is_no_stream(server, read):
+    assert "sends one still picture" in read(source(server.url(path="/snapshot"))).failure()
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -5,12 +5,13 @@ import pytest
 
 from stirwatch.bus import Bus
 from stirwatch.camera_health.monitor import PictureMonitor
-from stirwatch.frames import Frame, Picture
+from stirwatch.frames import Picture
 from stirwatch.health import Problems
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.settings.health import HealthSettings
 from stirwatch.sources.file import FileSource
 from tests.cameras import scenes
+from tests.support.videos import write_video
 
 SIZE = (320, 240)
 FPS = 5
@@ -40,6 +41,11 @@ class Watch:
             self.see(picture, round(self.bus.offset_s + 1 / FPS, 3))
         return self
 
+    def play(self, path):
+        for frame in FileSource(path, AnalysisSettings()).frames():
+            self.see(frame.analysis(), frame.offset_s)
+        return self
+
     def changes(self):
         return [(record.problem, record.ok) for record in self.records]
 
@@ -61,12 +67,29 @@ def dimmed(luma, gain):
         ("camera_frozen", YARD, 0),
     ],
 )
-def test_reported_within_ten_seconds_and_cleared_at_once(problem, luma, sigma):
+def test_reported_within_ten_seconds_and_cleared(problem, luma, sigma):
     watch = Watch().show(YARD, 10).show(luma, 15, sigma).show(YARD, 10)
     assert watch.changes() == [(problem, False), (problem, True)]
     assert 10 < watch.records[0].offset_s <= 20
-    assert watch.records[1].offset_s == pytest.approx(25 + 1 / FPS)
-    assert (watch.records[1].offset_s in watch.relearnt_at) == (problem != "camera_frozen")
+    if problem == "camera_frozen":
+        assert 25 < watch.records[1].offset_s < 29
+        assert watch.relearnt_at == []  # the scene is as it was
+    else:
+        assert watch.records[1].offset_s == pytest.approx(25 + 1 / FPS)
+        assert watch.records[1].offset_s in watch.relearnt_at
+
+
+@pytest.mark.parametrize(("crf", "keyframes"), [(18, 10), (23, 250), (30, 20)])
+def test_a_freeze_behind_a_lossy_encoder(tmp_path, crf, keyframes):
+    rng = np.random.default_rng(0)
+    texture = YARD + rng.normal(0, 6, YARD.shape)
+    live = [scenes.with_noise(texture, rng, sigma=4) for _ in range(120)]
+    pictures = live + live[-1:] * 150 + live[:50]
+    video = write_video(tmp_path / "a.mp4", pictures, crf=str(crf), g=str(keyframes))
+    watch = Watch().play(video)
+    assert watch.changes() == [("camera_frozen", False), ("camera_frozen", True)]
+    assert 12 < watch.records[0].offset_s <= 22
+    assert watch.records[1].offset_s >= 27
 
 
 def test_a_cover_that_slides_on_is_noticed():
@@ -148,9 +171,6 @@ def test_tampering_can_be_switched_off():
     ],
 )
 def test_real_footage_is_healthy(footage, scene):
-    watch = Watch()
-    for frame in FileSource(footage / scene / "video.mkv", AnalysisSettings()).frames():
-        assert isinstance(frame, Frame)
-        watch.see(frame.analysis(), frame.offset_s)
+    watch = Watch().play(footage / scene / "video.mkv")
     assert watch.changes() == []
     assert watch.relearnt_at == []

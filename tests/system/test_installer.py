@@ -26,6 +26,8 @@ def test_install_upgrade_and_uninstall(trixie):
     run_in(trixie, INSTALL)
     assert (wanted / "stirwatch.service").is_symlink()
     assert config.stat().st_mode & 0o777 == 0o640
+    assert "\n  dir: /var/lib/stirwatch\n" in config.read_text()
+    assert "\n  path: /run/stirwatch/events.sock\n" in config.read_text()
     kernels = {path: path.stat().st_mtime for path in (trixie / "var/cache/stirwatch").iterdir()}
     assert kernels
     where = "/opt/stirwatch/current/bin/python -c 'import av, numpy; print(av, numpy)'"

@@ -1,32 +1,46 @@
-"""A live sensor is noisy, so a picture that repeats exactly is not live."""
+"""A live sensor is noisy, so a picture that keeps coming back exactly is not live.
+
+An encoder that is fed one picture still varies a little after each keyframe. So a freeze is a
+stretch that stays very close to its first picture, with exact repeats all along.
+"""
+
+from collections import deque
 
 import numpy as np
 
 from stirwatch.camera_health.view import View
 
-# Steps this large between the last repeat and the next picture mean that the scene moved on.
-JUMP_LEVELS = 8
-JUMP_SHARE = 0.1
+# Differences between cells, in grey levels. A clock in the picture moves one cell by more.
+STILL_MEAN, STILL_MAX = 0.1, 1.5
+LONGEST_WITHOUT_REPEAT_S = 3.0
+REMEMBERED_VIEWS = 8
+# A freeze that ends with so much of the picture so different has missed a change of scene.
+JUMP_LEVELS, JUMP_SHARE = 8, 0.1
 
 
 class FreezeWatch:
     def __init__(self) -> None:
         self.frozen = False
-        self.repeating = False
-        self._last: View | None = None
-        self._since_s = 0.0
+        self._first: View | None = None
+        self._since_s = self._repeated_s = 0.0
+        self._recent: deque[bytes] = deque(maxlen=REMEMBERED_VIEWS)
 
     def observe(self, view: View, offset_s: float, frozen_after_s: float) -> bool:
         """True if a freeze has ended on a scene that the learnt background no longer fits."""
-        last, self._last = self._last, view
         # Pure black and pure white hide the noise of a healthy sensor.
-        self.repeating = (
-            last is not None and np.array_equal(last.cells, view.cells) and not view.is_clipped
-        )
-        if self.repeating:
-            self.frozen = offset_s - self._since_s >= frozen_after_s
+        if view.cells.tobytes() in self._recent and not view.is_clipped:
+            self._repeated_s = offset_s
+        self._recent.append(view.cells.tobytes())
+        if self._first is None or self._first.cells.shape != view.cells.shape:
+            change = np.full_like(view.cells, np.inf)
+        else:
+            change = np.abs(view.cells - self._first.cells)
+        repeats = offset_s - self._repeated_s <= LONGEST_WITHOUT_REPEAT_S
+        is_still = change.mean() < STILL_MEAN and change.max() < STILL_MAX
+        # Once frozen, a keyframe of another quality is no recovery.
+        if repeats and (is_still or (self.frozen and change.max() < JUMP_LEVELS)):
+            self.frozen |= self._repeated_s - self._since_s >= frozen_after_s
             return False
-        was_frozen, self.frozen, self._since_s = self.frozen, False, offset_s
-        if not was_frozen or last is None or last.cells.shape != view.cells.shape:
-            return False
-        return bool((np.abs(view.cells - last.cells) > JUMP_LEVELS).mean() > JUMP_SHARE)
+        was_frozen, self.frozen, self._first = self.frozen, False, view
+        self._since_s = self._repeated_s = offset_s
+        return was_frozen and bool((change > JUMP_LEVELS).mean() > JUMP_SHARE)

@@ -1,4 +1,4 @@
-"""Looks at one picture a second, and at every picture only while something seems wrong."""
+"""Looks at one picture a second, and at every picture only while something is wrong."""
 
 from stirwatch.camera_health.freeze import FreezeWatch
 from stirwatch.camera_health.tampering import TamperWatch
@@ -25,7 +25,7 @@ class PictureMonitor:
     def observe(self, picture: Picture, offset_s: float, settings: HealthSettings) -> bool:
         """Reports and clears problems. True if detection should forget its background."""
         tamper_due = offset_s >= self._next_look_s or self._tampering.is_alert(offset_s)
-        if not tamper_due and not self._freeze.repeating:
+        if not tamper_due and not self._freeze.frozen:
             return False
         view = View.of(picture)
         relearn = self._freeze.observe(view, offset_s, settings.frozen_after_s)

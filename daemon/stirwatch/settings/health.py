@@ -8,8 +8,8 @@ class HealthSettings(Section):
 
     frozen_after_s: Annotated[
         float,
-        duration("A picture that stays exactly the same for this long is frozen.", ge=2, le=HOUR_S),
-    ] = 8.0
+        duration("A picture that keeps repeating for this long is frozen.", ge=4, le=HOUR_S),
+    ] = 7.0
     tampering: Annotated[
         bool, about("Report a covered or turned camera. Switch off for one that pans by itself.")
     ] = True

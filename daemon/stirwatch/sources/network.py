@@ -19,6 +19,7 @@ from stirwatch.sources.reconnecting import OPENING_TIMEOUTS
 
 # These carry no timestamps; FFmpeg would make some up at 25 frames a second.
 UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe")
+STILL_FORMATS = ("image2", "jpeg_pipe")
 BURST_S, MEASURE_S = 0.1, 0.4
 NAME_LOOKUP_S = 60.0  # the one wait that FFmpeg can't cut short
 
@@ -45,6 +46,8 @@ class NetworkCamera:
             ) as container:
                 if not container.streams.video:
                     raise SourceError(f"{self.name} sends no video: check the path in source.url")
+                if container.format.name in STILL_FORMATS and container.size > 0:
+                    raise SourceError(f"{self.name} sends one still picture: use its stream's URL")
                 self.granted = container.streams.video[0].codec_context.name
                 if container.format.name in UNTIMED_FORMATS:
                     frames = _with_measured_rate(decode(container, self._analysis, time.monotonic))

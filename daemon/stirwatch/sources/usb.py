@@ -78,8 +78,8 @@ def _own_packets(container: InputContainer) -> "Iterator[av.Packet[av.VideoStrea
     points into one. Copies are safe to hand to another thread."""
     for lent in container.demux(container.streams.video[0]):
         if lent.size:
-            packet = av.Packet(lent.size)
-            packet.update(lent)
+            packet: av.Packet[av.VideoStream] = av.Packet(lent.size)
+            packet.update(lent)  # type: ignore[arg-type]  # any buffer will do
             packet.stream, packet.time_base = lent.stream, lent.time_base
             packet.pts, packet.dts = lent.pts, lent.dts
             del lent
