@@ -130,6 +130,11 @@ class Decision:
             low, high = np.where(changed, low, middle), np.where(changed, middle, high)
         return [float(x) for x in high]
 
+    def error_above(self, threshold: float) -> float:
+        """The error probability of calling everything above a threshold foreground instead."""
+        false_alarms = (1 - self.foreground_prior) * (1 - self.background.cdf(threshold))
+        return float(false_alarms + self.foreground_prior * self.foreground.cdf(threshold))
+
     def error_probability(self) -> float:
         """Between two boundaries one class is chosen, and all of the other's mass is an error."""
         error, prior = 0.0, self.foreground_prior

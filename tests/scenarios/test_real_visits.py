@@ -2,7 +2,6 @@
 
 import pytest
 
-from stirwatch.detection import Reason
 from tests.scenarios.watch import watch
 from tests.support.labelled import frame_rate, read_frames, require
 
@@ -37,7 +36,7 @@ def test_the_deer_are_found():
     movers = []
 
     def keep_movers(_, observation):
-        movers.append([s.box for s in observation.sightings if s.reason is Reason.MOTION])
+        movers.append([mover.box for mover in observation.movers])
 
     events = events_in("cmpen454-ADeerBackyard", keep_movers)
     for frame, x, y in DEER:

@@ -29,6 +29,8 @@ def test_slides_example_3_triangular_densities():
     decision = Decision(triangle(1, 5), triangle(4, 8), 1 / 4)
     assert decision.boundaries() == approx([4.75])
     assert decision.error_probability() == approx(0.0234375)
+    assert decision.error_above(4.75) == approx(0.0234375)
+    assert decision.error_above(4.25) > 0.05
 
 
 def test_the_boundary_printed_in_the_slides_belongs_to_the_swapped_priors():

@@ -1,15 +1,17 @@
 """Runs the segmenter, the tracker and the zones on each frame."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from segcore import Result, Segmenter, Settings
 from stirwatch.detection.observation import NEARNESS, Observation, Reason, Sighting, ZoneActivity
 from stirwatch.detection.track import Track
 from stirwatch.detection.tracker import Tracker
 from stirwatch.detection.zones import Zone, ZoneMap, sensitivity_map
-from stirwatch.frames import Layout, Plane
+from stirwatch.frames import Layout, Plane, Stream
 from stirwatch.polygons import Points
 from stirwatch.settings.detection import DetectionSettings, EventSettings
+from stirwatch.settings.root import Settings as RootSettings
 
 # Smaller blobs are followed too: they may be pieces of something, or something far off.
 _FOLLOWED_OF_MIN_SIZE = 0.25
@@ -33,6 +35,17 @@ class Detector:
         self._tracker = Tracker(width, height, confirm_s)
         self._model: tuple[int, float] | None = None
         self.reconfigure(settings, confirm_s=confirm_s, hidden=hidden)
+
+    @classmethod
+    def for_stream(cls, settings: RootSettings, stream: Stream) -> Self:
+        return cls(
+            settings.detection,
+            stream.analysis_width,
+            stream.analysis_height,
+            min(stream.fps, settings.analysis.fps),
+            confirm_s=settings.events.confirm_s,
+            hidden=[area.points for area in settings.privacy.values()],
+        )
 
     def reconfigure(
         self,

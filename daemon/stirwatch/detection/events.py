@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from stirwatch.detection.observation import Box, Observation, PathPoint, Reason, Sighting
+from stirwatch.detection.observation import Box, Observation, PathPoint, Reason
 from stirwatch.settings.detection import EventSettings
 
 MAX_EVENT_TRACKS = 16
@@ -104,7 +104,7 @@ class EventMachine:
 
     def _start(self, observation: Observation, continues: bool) -> Change:
         now_s = observation.offset_s
-        movers = _movers(observation)
+        movers = observation.movers
         began_s = min((mover.began_s for mover in movers), default=now_s)
         # Something long in view, but outside the zones or too small, only now counts as motion.
         lead_s = self._settings.confirm_s + _MAX_HINDSIGHT_S
@@ -116,7 +116,7 @@ class EventMachine:
 
     def _extend(self, event: Event, observation: Observation) -> Event:
         now_s = observation.offset_s
-        movers = _movers(observation)
+        movers = observation.movers
         paths = {path.track: path for path in event.tracks}
         for mover in movers:
             self._zones_seen_s.update(dict.fromkeys(mover.zones, now_s))
@@ -136,10 +136,6 @@ class EventMachine:
         self._earliest_start_s = event.last_seen_s
         self._zones_seen_s = {}
         return Change("end", replace(event, end_reason=reason))
-
-
-def _movers(observation: Observation) -> list[Sighting]:
-    return [sighting for sighting in observation.sightings if sighting.reason is Reason.MOTION]
 
 
 def _at_peak(event: Event, now_s: float) -> Event:

@@ -48,7 +48,7 @@ class Explainer:
             self._extend(observation, reason)
         if closed is not None and in_event and self._open is not None:
             # The frames that it took to confirm the mover are part of its event.
-            began_s = min(s.began_s for s in observation.sightings if s.reason is Reason.MOTION)
+            began_s = min((mover.began_s for mover in observation.movers), default=now_s)
             self._open = replace(self._open, start_s=max(began_s, closed.start_s))
             closed = replace(closed, end_s=min(closed.end_s, began_s))
             return closed if closed.end_s - closed.start_s > _GAP_S / 2 else None

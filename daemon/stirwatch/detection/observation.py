@@ -75,3 +75,7 @@ class Observation(NamedTuple):
     zones: tuple[ZoneActivity, ...]
     reason: Reason  # the nearest that anything came to an event
     area: float  # of the largest blob
+
+    @property
+    def movers(self) -> list[Sighting]:
+        return [sighting for sighting in self.sightings if sighting.reason is Reason.MOTION]

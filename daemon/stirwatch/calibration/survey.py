@@ -1,0 +1,87 @@
+"""One pass of detection over footage, counting the z-values that it meets."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segcore import z_boundary
+from stirwatch.detection import Detector, EventMachine, Observation, Reason
+from stirwatch.frames import Frame
+from stirwatch.pace import Pacer
+from stirwatch.polygons import rasterise
+from stirwatch.settings.root import Settings
+
+Counts = NDArray[np.int64]
+
+BINS = 512
+TOP_Z = 2 * z_boundary(0.0)  # the last bin takes all above it
+EDGES = np.linspace(0, TOP_Z, BINS + 1)
+_BLOCK_S = 2.0
+
+
+@dataclass
+class Survey:
+    """Histograms have a row for the picture, then one for each zone. Ignored areas are left out."""
+
+    blocks: list[Counts] = field(default_factory=list)  # every pair, a few seconds at a time
+    around_movers: Counts | None = None  # the pairs in the boxes of movers
+    events: int = 0
+    largest_mover: float = 0.0
+    watched_s: float = 0.0
+
+
+def survey(frames: Iterable[Frame], settings: Settings) -> Survey:
+    found, detector = Survey(), None
+    pacer, machine = Pacer(settings.analysis.fps), EventMachine(settings.events)
+    live_since_s = None
+    for frame in frames:
+        if not pacer.is_due(frame.offset_s):
+            continue
+        picture = frame.analysis()
+        if detector is None:
+            detector = Detector.for_stream(settings, frame.stream)
+            regions = _regions(settings, picture.width // 2, picture.height)
+        seen = detector.process(picture.pixels, picture.layout, frame.offset_s, frame.exposure)
+        found.events += sum(change.kind == "start" for change in machine.update(seen))
+        if seen.result.learning:
+            continue
+        live_since_s = frame.offset_s if live_since_s is None else live_since_s
+        found.watched_s = frame.offset_s - live_since_s
+        bins = np.minimum(detector.segmenter.z_values() * (BINS / TOP_Z), BINS - 1).astype(np.intp)
+        if found.watched_s >= _BLOCK_S * len(found.blocks):
+            found.blocks.append(np.zeros((len(regions), BINS), np.int64))
+        found.blocks[-1] += _histograms(bins, regions)
+        if seen.reason is Reason.MOTION:
+            _count_movers(found, seen, bins, regions)
+    return found
+
+
+def _regions(settings: Settings, pairs: int, rows: int) -> NDArray[np.bool_]:
+    detection = settings.detection
+    watched = np.ones((rows, pairs), np.bool_)
+    for area in (*detection.ignore.values(), *settings.privacy.values()):
+        watched &= ~rasterise(area.points, pairs, rows)
+    zones = (rasterise(zone.points, pairs, rows) & watched for zone in detection.zones.values())
+    return np.array([watched, *zones])
+
+
+def _count_movers(
+    found: Survey, seen: Observation, bins: NDArray[np.intp], regions: NDArray[np.bool_]
+) -> None:
+    rows, pairs = bins.shape
+    boxed = np.zeros(bins.shape, np.bool_)
+    for mover in seen.movers:
+        x, y, width, height = mover.box
+        boxed[
+            round(y * rows) : round((y + height) * rows),
+            round(x * pairs) : round((x + width) * pairs),
+        ] = True
+        found.largest_mover = max(found.largest_mover, mover.area)
+    counts = _histograms(bins, regions & boxed)
+    found.around_movers = counts if found.around_movers is None else found.around_movers + counts
+
+
+def _histograms(bins: NDArray[np.intp], regions: NDArray[np.bool_]) -> Counts:
+    return np.array([np.bincount(bins[region], minlength=BINS) for region in regions])
