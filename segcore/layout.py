@@ -8,6 +8,7 @@ neighbours can be read without a test.
 
 LANES = 16
 TILE_ROWS = 4
+SAMPLES = 64  # blocks on which changes of the whole picture are measured
 
 # Offsets of the fields in a block of the frame (bytes) and of a cluster (16-bit).
 Y1, Y2, CB, CR, WEIGHT = (field * LANES for field in range(5))
@@ -19,21 +20,21 @@ NOISE_BLOCK = 2 * LANES
 
 LEVEL_BITS = 7  # centroids and distances are levels x 128
 ONE = 32767  # weights and rates are fractions of this
+MAX_RATE = ONE // 4
+BACKGROUND_WEIGHT = 3 * ONE // 10  # a cluster this heavy is background, whatever its rank
 Z_ONE = 128  # z-values
 EVIDENCE_ONE = 16  # z-values once they are stored as bytes
 NEIGHBOURHOOD = 20  # the sum of the smoothing weights
 NEVER = 32767  # the boundary of an ignored pair
 GAIN_ONE = 256  # changes of light
 
-# Columns of the tables of runs and regions.
-RUN_ROW, RUN_START, RUN_END, RUN_REGION = range(4)
-RUN_FIELDS = 4
-(
-    AREA, LEFT, TOP, RIGHT, BOTTOM, SUM_X, SUM_Y, CONTRAST, STIRRED, KNOWN,
-    OUTLINE, FRAME_EDGE, MODEL_EDGE, STEP, DEPTH, VERDICT, PIXELS, NEW_EDGES,
-) = range(18)  # fmt: skip
-REGION_FIELDS = 18
+# Columns of the tables of runs, regions and blobs.
+RUN_FIELDS, REGION_FIELDS, BLOB_FIELDS = 4, 7, 9
+RUN_ROW, RUN_START, RUN_END, RUN_REGION = range(RUN_FIELDS)
+AREA, STIRRED, NEW_EDGES, KEPT_EDGES, FRAME_STEP, MODEL_STEP, VERDICT = range(REGION_FIELDS)
+PIXELS, LEFT, TOP, RIGHT, BOTTOM, SUM_X, SUM_Y, CONTRAST, MOVING = range(BLOB_FIELDS)
 
 # What the entry point is asked to do.
 SEGMENT, SEGMENT_AS_PAPER, INSPECT, CLEAN_UP = range(4)
+# How the caller's frame is laid out.
 YUYV, UYVY, PLANAR = range(3)

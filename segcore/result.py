@@ -1,4 +1,4 @@
-"""What the segmenter says about one frame. The mask and the blobs are built on first use."""
+"""What the segmenter says about one frame. The mask is expanded on first use."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -26,28 +26,23 @@ class Result:
         self,
         shape: tuple[int, int],
         runs: NDArray[np.int32],
-        regions: list[list[int]],
+        blob_rows: list[list[int]],
         learning: bool,
         relit: float,
     ) -> None:
         self.shape = shape
         self.learning = learning  # the first moments, when masks are not yet to be trusted
-        self.relit = relit  # the share of the picture where the light was found to have changed
+        self.relit = relit  # 1 while a change of the whole picture's light is being followed
         self._runs = runs
-        self._regions = regions
-        self._order = [number for number, region in enumerate(regions) if region[layout.PIXELS]]
-        self._order.sort(key=lambda number: -regions[number][layout.PIXELS])
-
-    @cached_property
-    def blobs(self) -> tuple[Blob, ...]:
-        """Largest first."""
-        return tuple([_blob(self._regions[number]) for number in self._order])
+        self._blob_rows = blob_rows
+        self.blobs = tuple(map(_blob, sorted(blob_rows, reverse=True)))  # largest first
 
     @cached_property
     def runs(self) -> NDArray[np.int32]:
         """The mask in row order: row, first column, column after the last, index into `blobs`."""
-        index = np.zeros(len(self._regions), np.int32)
-        index[self._order] = np.arange(len(self._order))
+        rows = self._blob_rows
+        index = np.empty(len(rows), np.int32)
+        index[sorted(range(len(rows)), key=rows.__getitem__, reverse=True)] = range(len(rows))
         runs = self._runs.copy()
         runs[:, layout.RUN_REGION] = index[runs[:, layout.RUN_REGION]]
         return runs
@@ -63,13 +58,7 @@ class Result:
         return np.repeat(values, lengths).reshape(self.shape)
 
 
-def _blob(region: list[int]) -> Blob:
-    left, top = region[layout.LEFT], region[layout.TOP]
-    pixels, pairs = region[layout.PIXELS], region[layout.AREA]
-    return Blob(
-        (left, top, region[layout.RIGHT] - left, region[layout.BOTTOM] - top),
-        pixels,
-        (region[layout.SUM_X] / (2 * pixels), region[layout.SUM_Y] / pixels),
-        region[layout.CONTRAST] / (2 * pairs),
-        region[layout.STIRRED] / pairs,
-    )
+def _blob(row: list[int]) -> Blob:
+    pixels, left, top, right, bottom, sum_x, sum_y, contrast, moving_per_mille = row
+    box, centre = (left, top, right - left, bottom - top), (sum_x / pixels, sum_y / pixels)
+    return Blob(box, pixels, centre, contrast / pixels, moving_per_mille / 1000)

@@ -8,24 +8,24 @@ from segcore.state import State
 
 WARM_UP_S = 1.0
 WARM_UP_FRAMES = 4
+SETTLE_S = 1.0
+# Time constants.
 FOLLOW_S = 3.0
 NOISE_S = 5.0
 WEIGHT_S = 10.0
-MAX_RATE = 0.25
-EVERY_ROW_BELOW_FPS = 7.5
+
+EVERY_ROW_BELOW_FPS = 7.5  # at fewer frames, rows that took turns would learn too seldom
 MATCH_Z = 2.5
 FIRST_NOISE_LEVELS = 12
-MIN_AREA = 0.0002
-BG_WEIGHT = 0.3
-WARM_NOISE = 1.0
+MIN_AREA = 0.0002  # of the picture
 
 
 def _fixed(rate: float) -> int:
-    return round(min(rate, MAX_RATE) * layout.ONE)
+    return min(round(rate * layout.ONE), layout.MAX_RATE)
 
 
 class Schedule:
-    """The default detector: quick at first, then at its steady rates."""
+    """The default detector: running means at first, then its steady rates."""
 
     task = layout.SEGMENT
 
@@ -34,35 +34,43 @@ class Schedule:
         self._state = state
         self._fps = fps
         self._warm_up_frames = max(WARM_UP_S * fps, WARM_UP_FRAMES)
-        self._settled_frames = self._warm_up_frames + 4 * NOISE_S * fps
-        # A weight growing at rate r reaches w after -ln(1 - w) / r.
-        self._absorb_per_s = -math.log(1 - BG_WEIGHT) / settings.absorb_after_s
+        self._steady_from_frame = self._warm_up_frames + NOISE_S * fps
+        # A weight that grows at the rate r reaches w after -ln(1 - w) / r.
+        needed = -math.log(1 - layout.BACKGROUND_WEIGHT / layout.ONE)
+        self._absorb_per_s = needed / settings.absorb_after_s
         self._absorb_step = self._absorb_owed = 0.0
         state.luma_limit = state.chroma_limit = round(MATCH_Z * layout.Z_ONE)
         state.min_area = max(3, round(MIN_AREA * state.width * state.height / 2))
-        state.tidy = True
+        state.cleans_up = True
+        state.settle_frames = max(round(SETTLE_S * fps), 3)
+        state.settle_rate = 3 * layout.ONE // state.settle_frames  # 95% of the way in that time
 
-    def before_frame(self) -> None:
+    def before_frame(self) -> bool:
+        """Set this frame's rates. Returns whether the model is still warming up."""
         state = self._state
         frames = state.frames
-        if frames <= self._settled_frames:
-            self._set_rates(frames)
+        warming_up = frames < self._warm_up_frames
+        if frames <= self._steady_from_frame:
+            self._set_rates(frames, warming_up)
         if frames % layout.TILE_ROWS == 0:
             # This rate can be under one unit, so each round of the rows carries the remainder.
             whole, self._absorb_owed = divmod(self._absorb_owed + self._absorb_step, 1)
             state.absorb_rate = int(whole)
+        return warming_up
 
-    def _set_rates(self, frames: int) -> None:
+    def _set_rates(self, frames: int, warming_up: bool) -> None:
         state = self._state
-        state.warming_up = frames < self._warm_up_frames
-        state.learn_every_row = state.warming_up or self._fps < EVERY_ROW_BELOW_FPS
-        step_frames = 1 if state.learn_every_row else layout.TILE_ROWS
-        step_s = step_frames / self._fps
-        running_mean = step_frames / (frames + 1)
-        state.follow_rate = _fixed(max(step_s / FOLLOW_S, running_mean))
-        state.noise_rate = _fixed(max(step_s / NOISE_S, WARM_NOISE * running_mean))
-        state.weight_rate = _fixed(step_s / WEIGHT_S)
-        self._absorb_step = min(self._absorb_per_s * step_s, MAX_RATE) * layout.ONE
+        state.learn_every_row = warming_up or self._fps < EVERY_ROW_BELOW_FPS
+        turn_frames = 1 if state.learn_every_row else layout.TILE_ROWS
+        turn_s = turn_frames / self._fps
+        running_mean = turn_frames / (frames + 1)
+        state.follow_rate = _fixed(max(turn_s / FOLLOW_S, running_mean))
+        state.noise_rate = _fixed(max(turn_s / NOISE_S, running_mean))
+        state.weight_rate = _fixed(turn_s / WEIGHT_S)
+        self._absorb_step = min(self._absorb_per_s * turn_s * layout.ONE, layout.MAX_RATE)
+        # At first nobody knows whether foreground is an object or water.
+        slow = _fixed(self._absorb_per_s * turn_s)
+        state.covered_noise_rate = state.noise_rate // 2 if warming_up else slow
 
 
 class PaperSchedule:
@@ -81,9 +89,9 @@ class PaperSchedule:
         state.chroma_limit = settings.chroma_threshold << layout.LEVEL_BITS
         state.foreground_p = round(settings.foreground_p * layout.ONE)
         state.min_area = (settings.min_area_px + 1) // 2 if settings.clean_up else 0
-        state.tidy = settings.clean_up
+        state.cleans_up = settings.clean_up
 
-    def before_frame(self) -> None:
+    def before_frame(self) -> bool:
         state = self._state
         state.dither = state.frames * self._dither_step % self._period - self._period // 2
-        state.warming_up = state.frames == 0
+        return state.frames == 0

@@ -37,7 +37,6 @@ class Segmenter:
         self._run = load_kernels()
         self._workspace = Workspace(self.width, self.height, settings.clusters)
         self._state = state = self._workspace.state
-        self._tiles = state.bands * state.columns
         self._schedule: Schedule | PaperSchedule
         if isinstance(settings, PaperSettings):
             self._schedule = PaperSchedule(state, settings)
@@ -51,8 +50,10 @@ class Segmenter:
         """Forget the background. The next frame starts a new one."""
         workspace, state = self._workspace, self._state
         workspace.noise[:] = self._schedule.first_precision
-        workspace.raw[:] = workspace.mask[:] = workspace.near_mask[:] = 0
-        state.frames = state.shake_x = state.shake_y = state.active_count = 0
+        for name in ("raw", "mask", "near_mask"):
+            workspace.bits[name][:] = 0
+        state.frames = state.shake_x = state.shake_y = 0
+        state.smoothing = state.grain_frames = state.settling_frames = 0
         state.luma_damping = state.chroma_damping = memory.ONE
         self._exposure: float | None = None
 
@@ -70,7 +71,7 @@ class Segmenter:
         boundary = workspace.picture_part(workspace.boundary)
         workspace.boundary[:] = memory.NEVER
         boundary[:] = np.nan_to_num(np.rint(z_boundary(values) * _SUM_PER_Z), nan=memory.NEVER)
-        workspace.watched[:] = workspace.pack_bits(boundary != memory.NEVER)
+        workspace.bits["watched"][:] = workspace.pack_bits(boundary != memory.NEVER)
 
     def apply(self, frame: Frame, layout: Layout = "yuyv", exposure: float | None = None) -> Result:
         """Segment the next frame, and learn from it.
@@ -83,16 +84,16 @@ class Segmenter:
         planes = point_at(state, frame, layout)
         if exposure or self._exposure:
             self._note_exposure(exposure)
-        self._schedule.before_frame()
+        learning = self._schedule.before_frame()
         state.task = self._schedule.task
         self._run(workspace.address)
         del planes
         return Result(
             (self.height, self.width),
             workspace.runs[: state.run_count].copy(),
-            workspace.regions[: state.region_count].tolist(),
-            bool(state.warming_up),
-            state.relit_tiles / self._tiles,
+            workspace.blobs[: state.blob_count].tolist(),
+            learning,
+            1.0 if state.gain or state.settling_frames else 0.0,
         )
 
     def _note_exposure(self, exposure: float | None) -> None:

@@ -85,76 +85,81 @@ class State(ctypes.Structure):
     pitch: int
     bands: int
     rank_size: int  # elements between one rank of clusters and the next
-    cell_shift: int  # a light cell is 2**cell_shift pixels square
-    cells_across: int
-    cells_down: int
-    cell_pitch: int
-    sample_count: int
     max_shake_px: int
+    samples: Ints  # band and column of each sample block
 
-    # Settings, in fixed point.
+    # Settings, in fixed point. Rates are per turn of a row.
     ranks: int
     follow_rate: int
     noise_rate: int
     weight_rate: int
+    covered_noise_rate: int
     absorb_rate: int
+    settle_rate: int
+    settle_frames: int
     dither: int
     learn_every_row: int
-    warming_up: int
     exposure_change: int
     luma_limit: int
     chroma_limit: int
     foreground_p: int
     min_area: int  # in pairs
-    tidy: int
+    cleans_up: int
+    boundary: Shorts
+    watched: Bits  # inside the picture and not ignored
+    inner: Bits  # far enough inside the picture to have gradients
 
-    # What the kernels keep between frames.
+    # What is kept between frames.
     frames: int
-    shake_x: int
-    shake_y: int
-    luma_damping: int
-    chroma_damping: int
-    foreground_area: int
     clusters: Shorts
     noise: Shorts
-    boundary: Shorts
     seen: Bytes
-    watched: Bits
     mask: Bits
     near_mask: Bits
-    stirred: Bits
+    has_mask: int
+    shake_x: int
+    shake_y: int
+    smoothing: int
+    grain_frames: int
+    settling_frames: int
 
-    # Scratch.
+    # What one step hands to the next.
+    gain: int
+    luma_damping: int
+    chroma_damping: int
+    measures: Shorts
+    other_measures: Shorts
+    fetched: Bytes  # one a tile
+    stirred: Bits  # changed since the last frame
+    woken: Bits  # one row a band
+    active: Ints  # the top block of each active tile, in row order
+    active_count: int
     evidence: Bytes
     raw: Bits
     spare: Bits
-    dismissed: Bits
-    edges: Bits
-    from_above: Bits
-    from_below: Bits
-    from_left: Bits
-    tones: Shorts
-    tone_size: int
-    overall_gain: int
-    woken: Bits
-    fetched: Bytes
-    active: Ints
-    active_count: int
-    samples: Ints
-    histogram: Ints
-    column_sums: Shorts
-    cell_gains: Shorts
-    cell_spare: Shorts
+    frame_luma: Shorts
+    frame_colour: Shorts
+    model_luma: Shorts
+    model_colour: Shorts
+    new_edges: Bits
+    kept_edges: Bits
+    kept_minus_lost: int
+    displaced: Bits
+    walls: Bits
+    walled_above: Bits
+    walled_below: Bits
+    walled_left: Bits
+    walled_right: Bits
+    fresh_area: int
     parents: Ints
-    shadow_votes: Ints
-    shadow_ratio: int
+    regions: Ints
+    region_count: int
 
     # Results.
     runs: Ints
     run_count: int
-    regions: Longs
-    region_count: int
-    relit_tiles: int
+    blobs: Longs
+    blob_count: int
     p_values: Shorts
     z_values: Shorts
 

@@ -9,12 +9,20 @@ from numpy.typing import DTypeLike, NDArray
 
 from segcore import layout
 from segcore.layout import LANES, TILE_ROWS
-from segcore.state import State
+from segcore.state import Bits, State
 
 _CACHE_LINE = 64
-_LIGHT_CELLS_ACROSS = 40
-_SAMPLE_GRID = 6, 8  # columns, rows
+_GOLDEN_RATIO = 0.618
 _MAX_SHAKE = 0.06  # of the width
+_BIT_PLANES = [
+    name for name, kind in State.__annotations__.items() if kind is Bits and name != "woken"
+]
+
+
+def _inner_pairs(rows: int, pairs: int) -> NDArray[np.bool_]:
+    inner = np.zeros((rows, pairs), np.bool_)
+    inner[2:-2, 1:-1] = True
+    return inner
 
 
 class Workspace:
@@ -30,45 +38,25 @@ class Workspace:
         state.bands = math.ceil(height / TILE_ROWS)
         state.max_shake_px = round(_MAX_SHAKE * width)
         self._grid = grid = state.bands * TILE_ROWS, state.pitch
+        picture = grid[0], state.pitch * LANES
         state.rank_size = math.prod(grid) * layout.CLUSTER_BLOCK
 
         self.clusters = self._plane("clusters", np.int16, ranks, *grid, 5, LANES)
         self.noise = self._plane("noise", np.int16, *grid, layout.NOISE_BLOCK)
         self._plane("seen", np.uint8, *grid, layout.FRAME_BLOCK)
         self.boundary, self.p_values, self.z_values = (
-            self._plane(name, np.int16, grid[0], state.pitch * LANES)
-            for name in ("boundary", "p_values", "z_values")
+            self._plane(name, np.int16, *picture) for name in ("boundary", "p_values", "z_values")
         )
-        self._plane(
-            "evidence",
-            np.uint8,
-            grid[0],
-            state.pitch * LANES,
-            margin_rows=3,
-            fill=layout.EVIDENCE_ONE,
-        )
-        self.watched, self.raw, self.mask, self.near_mask, *_ = (
-            self._plane(name, np.uint16, *grid, margin_rows=1)
-            for name in (
-                "watched",
-                "raw",
-                "mask",
-                "near_mask",
-                "stirred",
-                "spare",
-                "dismissed",
-                "edges",
-                "from_above",
-                "from_below",
-                "from_left",
-            )
-        )
-        state.tone_size = math.prod(grid) * LANES
-        self._plane("tones", np.int16, 4, grid[0], state.pitch * LANES, margin_rows=2)
+        self._plane("evidence", np.uint8, *picture, margin_rows=2, fill=layout.EVIDENCE_ONE)
+        for name in ("frame_luma", "frame_colour", "model_luma", "model_colour"):
+            self._plane(name, np.int16, *picture, margin_rows=6)
+        self.bits = {
+            name: self._plane(name, np.uint16, *grid, margin_rows=3) for name in _BIT_PLANES
+        }
+        self.bits["inner"][:] = self.pack_bits(_inner_pairs(height, width // 2))
         self._plane("woken", np.uint16, state.bands, state.pitch, margin_rows=1)
         self._plane("fetched", np.uint8, state.bands, state.pitch)
         self._plane("active", np.int32, state.bands * state.columns)
-        self._allocate_light_cells()
         self._allocate_samples()
 
         # Room for a chequerboard. Pages that are never written are never resident.
@@ -76,7 +64,8 @@ class Workspace:
         self.runs = self._plane("runs", np.int32, most_runs, layout.RUN_FIELDS)
         self._plane("parents", np.int32, most_runs)
         most_regions = math.ceil(height / 2) * math.ceil(width / 4)
-        self.regions = self._plane("regions", np.int64, most_regions, layout.REGION_FIELDS)
+        self._plane("regions", np.int32, most_regions, layout.REGION_FIELDS)
+        self.blobs = self._plane("blobs", np.int64, most_regions, layout.BLOB_FIELDS)
 
     def _plane(
         self, name: str, dtype: DTypeLike, *shape: int, margin_rows: int = 0, fill: int = 0
@@ -92,28 +81,16 @@ class Workspace:
         setattr(self.state, name, plane.ctypes.data)
         return plane
 
-    def _allocate_light_cells(self) -> None:
-        state = self.state
-        side_px = max(state.width, state.height) / _LIGHT_CELLS_ACROSS
-        state.cell_shift = min(max(round(math.log2(side_px)), 3), 5)
-        state.cells_across = math.ceil(state.width / (1 << state.cell_shift))
-        state.cells_down = math.ceil(state.height / (1 << state.cell_shift))
-        state.cell_pitch = state.cells_across + 4
-        for name in ("cell_gains", "cell_spare"):
-            self._plane(name, np.int16, state.cells_down, state.cell_pitch, margin_rows=5)
-        self._plane("column_sums", np.int16, 3, state.pitch * LANES)
-        self._plane("histogram", np.int32, 8 * layout.GAIN_ONE)
-
     def _allocate_samples(self) -> None:
-        """Blocks spread over the picture, clear of its sides, for measuring shake and unrest."""
+        """Spread the samples evenly, clear of the sides, where a shifted block is slow to read."""
         state = self.state
-        across, down = _SAMPLE_GRID
-        state.sample_count = count = across * down
-        samples = self._plane("samples", np.int32, count, 2)
+        samples = self._plane("samples", np.int32, layout.SAMPLES, 2)
         inner_columns = max(state.width // (2 * LANES) - 2, 1)
-        index = np.arange(count)
-        samples[:, 0] = (index + 0.5) * state.height / count
-        samples[:, 1] = index * 0.618 % 1 * inner_columns + (state.columns > 2)
+        index = np.arange(layout.SAMPLES)
+        samples[:, 0] = (index + 0.5) * state.bands / layout.SAMPLES
+        samples[:, 1] = index * _GOLDEN_RATIO % 1 * inner_columns + (state.columns > 2)
+        for name in ("measures", "other_measures"):
+            self._plane(name, np.int16, layout.SAMPLES)
 
     def pack_bits(self, pairs: NDArray[np.bool_]) -> NDArray[np.uint16]:
         """One flag a pair, as a bit plane."""

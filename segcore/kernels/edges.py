@@ -1,81 +1,151 @@
-"""Finds edges that are in the frame but not in the background.
+"""Compares the frame's edges with the background's, wherever there is foreground.
 
-A change of light makes the background's edges stronger or weaker, and a ghost makes them vanish.
-Neither draws an edge where there was none, or turns one round. An object does.
+Light makes the background's edges stronger or weaker but *keeps* them. Something in front draws
+*new* sharp edges, and hides old ones, which are *lost*. A ghost only loses them.
 """
 
 from segcore.kernels.clusters import centroid, cluster_at
 from segcore.kernels.frame import seen_pairs
 from segcore.kernels.language import kernel
-from segcore.kernels.vectors import least, load, most, store, times_fraction, to_bits, where
+from segcore.kernels.vectors import (
+    count_bits,
+    least,
+    load,
+    most,
+    store,
+    times_fraction,
+    to_bits,
+    where,
+)
 from segcore.layout import (
     CHROMA_PRECISION,
     LANES,
     LEVEL_BITS,
     LUMA_PRECISION,
     NOISE_BLOCK,
+    ONE,
     TILE_ROWS,
 )
-from segcore.state import Lanes, Pairs, State
+from segcore.state import Lanes, Pairs, Shorts, State
 
-EDGE_Z = 160
-CHROMA_EDGE_Z = 160
-EDGE_SHARE = 6000
-EDGE_GROWTH = 16
-EDGE_FADE = 0
-FRAME, MODEL = 0, 2  # each has a luma and a colour plane in `tones`
+NEW_Z = 96
+NEW_COLOUR_Z = 256
+KEPT_Z = 160
+LOST_Z = 160
+NEAR_BLACK = 24  # for the two pixels of a pair together
 
 
 @kernel
-def _store_tones(s: State, plane: int, block: int, pairs: Pairs) -> None:
-    at = plane * s.tone_size + block * LANES
-    store(s.tones, at, ((pairs[0] >> 1) + (pairs[1] >> 1)) >> (LEVEL_BITS - 1))
-    store(s.tones, at + s.tone_size, (pairs[3] - pairs[2]) >> LEVEL_BITS)
+def _store_tones(luma: Shorts, colour: Shorts, block: int, pairs: Pairs) -> None:
+    store(luma, block * LANES, ((pairs[0] >> 1) + (pairs[1] >> 1)) >> (LEVEL_BITS - 1))
+    store(colour, block * LANES, (pairs[3] - pairs[2]) >> LEVEL_BITS)
 
 
 @kernel
 def note_tones(s: State, block: int) -> None:
-    """Lay a block out row by row, so that its neighbours are plain loads."""
-    _store_tones(s, FRAME, block, seen_pairs(s, block))
-    _store_tones(s, MODEL, block, centroid(s, cluster_at(s, block, 0)))
+    """Lay out Y1 + Y2 and Cr - Cb as plain pictures, so that a pair's neighbours are one load."""
+    _store_tones(s.frame_luma, s.frame_colour, block, seen_pairs(s, block))
+    _store_tones(s.model_luma, s.model_colour, block, centroid(s, cluster_at(s, block, 0)))
 
 
 @kernel
-def _gradient(s: State, at: int, across: int, along: int) -> Lanes:
-    """The difference across an edge, summed over three places along it."""
-    after, before = at + across, at - across
-    rise = load(s.tones, after - along) + load(s.tones, after) + load(s.tones, after + along)
+def _gradients(tones: Shorts, at: int, down: int) -> tuple[Lanes, Lanes]:
+    """Across and down, over four pixels. Each is the sum of three differences."""
+    falling = load(tones, at + down + 1) - load(tones, at - down - 1)
+    rising = load(tones, at - down + 1) - load(tones, at + down - 1)
     return (
-        rise - load(s.tones, before - along) - load(s.tones, before) - load(s.tones, before + along)
+        falling + rising + load(tones, at + 1) - load(tones, at - 1),
+        falling - rising + load(tones, at + down) - load(tones, at - down),
     )
 
 
 @kernel
-def _novelty(s: State, at: int, across: int, along: int) -> Lanes:
-    """How far the frame's gradient lies outside the range from none to twice the background's."""
-    frame = _gradient(s, at + FRAME * s.tone_size, across, along)
-    model = _gradient(s, at + MODEL * s.tone_size, across, along)
-    faded, grown = (model * EDGE_FADE) >> 3, (model * EDGE_GROWTH) >> 3
-    return most(frame - most(grown, faded), least(grown, faded) - frame)
+def _ramp(frame: Shorts, model: Shorts, at: int, step: int) -> Lanes:
+    """The gradient that a smooth slope of light would give: the same rise over thrice the span."""
+    after, before = at + 3 * step, at - 3 * step
+    return abs(load(frame, after) - load(model, after) - load(frame, before) + load(model, before))
 
 
 @kernel
-def _edge_z(s: State, at: int, precision: Lanes) -> Lanes:
-    row = s.pitch * LANES
-    novelty = most(_novelty(s, at, 1, row), _novelty(s, at, 2 * row, 1))
-    depth = abs(load(s.tones, at + FRAME * s.tone_size) - load(s.tones, at + MODEL * s.tone_size))
-    sharp = where(novelty > times_fraction(depth * 3, EDGE_SHARE), novelty, 0)
-    return times_fraction(least(sharp, 700) * 43, precision)  # 43: a third, on the level scale
+def _novelty(frame: Lanes, model: Lanes, most_gain: Lanes) -> Lanes:
+    """How far a gradient lies outside what light could have made of the background's."""
+    strongest = model * most_gain
+    return most(frame - most(strongest, 0), least(strongest, 0) - frame)
 
 
 @kernel
-def find_new_edges(s: State) -> None:
-    """Set `edges` in the blocks that have foreground in `raw`."""
+def _kept_and_lost(
+    frame: Lanes, model: Lanes, most_gain: Lanes, least_gain: Lanes
+) -> tuple[Lanes, Lanes]:
+    expected = times_fraction(abs(model), least_gain)
+    gone = abs(frame) * 3 <= expected
+    shows = ~gone & (_novelty(frame, model, most_gain) <= 0)
+    return where(shows, least(abs(model), abs(frame)), 0), where(gone, expected, 0)
+
+
+@kernel
+def _exceeds(gradient: Lanes, precision: Lanes, z: int) -> int:
+    one_difference = least(most(gradient, 0), 700) * ((1 << LEVEL_BITS) // 3)
+    return to_bits(times_fraction(one_difference, precision) > z)
+
+
+@kernel
+def _luma_edges(s: State, block: int, down: int) -> tuple[int, int, int]:
+    """The pairs with new, kept and lost edges."""
+    at, frame, model = block * LANES, s.frame_luma, s.model_luma
+    now, before = load(frame, at) - NEAR_BLACK, load(model, at) - NEAR_BLACK
+    # The local gain, to the nearest power of two, with a factor of two to spare upwards.
+    most_gain = where(now * 2 > before * 3, where(now > before * 3, 8, 4), 2)
+    least_gain = where(now * 3 < before * 2, where(now * 3 < before, ONE // 4, ONE // 2), ONE)
+    frame_x, frame_y = _gradients(frame, at, down)
+    model_x, model_y = _gradients(model, at, down)
+    new_x = _novelty(frame_x, model_x, most_gain) - _ramp(frame, model, at, 1)
+    new_y = _novelty(frame_y, model_y, most_gain) - _ramp(frame, model, at, down)
+    kept_x, lost_x = _kept_and_lost(frame_x, model_x, most_gain, least_gain)
+    kept_y, lost_y = _kept_and_lost(frame_y, model_y, most_gain, least_gain)
+    precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
+    return (
+        _exceeds(most(new_x, new_y), precision, NEW_Z),
+        _exceeds(most(kept_x, kept_y), precision, KEPT_Z),
+        _exceeds(most(lost_x, lost_y), precision, LOST_Z),
+    )
+
+
+@kernel
+def _new_colour_edges(s: State, block: int, down: int) -> int:
+    frame_x, frame_y = _gradients(s.frame_colour, block * LANES, down)
+    model_x, model_y = _gradients(s.model_colour, block * LANES, down)
+    new = most(_novelty(frame_x, model_x, 3), _novelty(frame_y, model_y, 3))
+    return _exceeds(new, load(s.noise, block * NOISE_BLOCK + CHROMA_PRECISION), NEW_COLOUR_Z)
+
+
+@kernel
+def _could_be_displaced(s: State, at: int, down: int) -> int:
+    """The pairs whose luma the background has close by, as it does around a swaying branch."""
+    low = high = load(s.model_luma, at)
+    for step in (-3, 3, -3 * down, 3 * down):
+        low, high = (
+            least(low, load(s.model_luma, at + step)),
+            most(high, load(s.model_luma, at + step)),
+        )
+    return to_bits(abs(load(s.frame_luma, at) * 2 - low - high) <= (high - low) * 2)
+
+
+@kernel
+def compare_edges(s: State) -> None:
+    """Fill in the edge planes for the foreground in `raw`."""
+    down = 2 * s.pitch * LANES
+    s.kept_minus_lost = 0
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
-            if s.raw[block]:
-                noise, at = block * NOISE_BLOCK, block * LANES
-                luma = _edge_z(s, at, load(s.noise, noise + LUMA_PRECISION))
-                colour = _edge_z(s, at + s.tone_size, load(s.noise, noise + CHROMA_PRECISION))
-                s.edges[block] = to_bits((luma > EDGE_Z) | (colour > CHROMA_EDGE_Z)) & s.raw[block]
+            raw = s.raw[block]
+            if raw:
+                new, kept, lost = _luma_edges(s, block, down)
+                new |= _new_colour_edges(s, block, down)
+                kept &= raw & s.inner[block]
+                s.new_edges[block], s.kept_edges[block] = new & raw, kept
+                # A lost edge shows that something has come, but not that it is still there.
+                s.spare[block] = (new | (lost & ~s.mask[block])) & raw
+                s.kept_minus_lost += count_bits(kept) - count_bits(lost & raw)
+                s.displaced[block] = _could_be_displaced(s, block * LANES, down)

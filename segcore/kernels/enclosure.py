@@ -1,85 +1,65 @@
-"""Keeps the part of the foreground that new edges enclose.
+"""Keeps the part of the foreground that an object's edges enclose.
 
-Looking left, right, up and down from a pair of an object, one meets a new edge before leaving the
-foreground. From a patch of light, a soft shadow or a ghost one doesn't, even where it touches an
-object. The picture's border, and that of an ignored area, count as edges.
+Looking left, right, up or down from inside an object, one meets a wall (one of its edges) before
+leaving the foreground or seeing the background's own edges. From a patch of light or a soft shadow
+one doesn't, even where it touches an object. The border of the watched area is a wall too.
 """
 
 from segcore.kernels.language import kernel
-from segcore.kernels.morphology import block_count, dilate
-from segcore.kernels.vectors import load, store
-from segcore.layout import LANES
+from segcore.kernels.vectors import count_bits
+from segcore.layout import LANES, TILE_ROWS
 from segcore.state import Bits, State
 
-HYST = 1
-NEEDED = 3
-WIDE_EDGES = 1
+ALL = (1 << LANES) - 1
 
 
 @kernel
-def _sweep_rows(s: State, walls: Bits, result: Bits, first: int, step: int) -> None:
-    """Carry the walls' shelter through the foreground, downwards or upwards."""
-    for column in range(0, s.columns, LANES):
-        at = first * s.pitch + column
-        sheltered = load(s.raw, at)
-        for _ in range(s.height):
-            sheltered = load(s.raw, at) & (load(walls, at) | sheltered)
-            store(result, at, sheltered)
-            sheltered |= ~load(s.watched, at)
-            at += step * s.pitch
+def _shelter_beside(s: State, sheltered: Bits, neighbour: int) -> int:
+    return ((sheltered[neighbour] & s.raw[neighbour]) | ~s.watched[neighbour]) & ALL
 
 
 @kernel
-def _reverse(bits: int) -> int:
-    bits = ((bits >> 1) & 0x5555) | ((bits & 0x5555) << 1)
-    bits = ((bits >> 2) & 0x3333) | ((bits & 0x3333) << 2)
-    bits = ((bits >> 4) & 0x0F0F) | ((bits & 0x0F0F) << 4)
-    return ((bits >> 8) | (bits << 8)) & 0xFFFF
+def _spread_sideways(seeds: int, passable: int, rightwards: bool) -> int:
+    """Flood `seeds` along the set bits of `passable`, doubling the reach at each step."""
+    for reach in (1, 2, 4, 8):
+        seeds |= passable & (seeds << reach if rightwards else seeds >> reach)
+        passable &= passable << reach if rightwards else passable >> reach
+    return seeds
+
+
+@kernel
+def _shelter(s: State, block: int, vertical: Bits, sideways: Bits, forwards: bool) -> None:
+    """Which of a block's pairs have a wall above and to the left, or else below and to the right."""
+    raw, step = s.raw[block], 1 if forwards else -1
+    walls, passable = raw & s.walls[block], raw & ~s.kept_edges[block]
+    vertical[block] = walls | (passable & _shelter_beside(s, vertical, block - step * s.pitch))
+    beside = _shelter_beside(s, sideways, block - step)
+    entering = beside >> (LANES - 1) if forwards else (beside << (LANES - 1)) & ALL
+    seeds = walls | (passable & entering) | (~s.watched[block] & ALL)
+    sideways[block] = _spread_sideways(seeds, passable, forwards)
 
 
 @kernel
 def keep_enclosed(s: State) -> None:
-    walls = s.edges
-    if WIDE_EDGES:
-        dilate(s, s.edges, s.spare)
-        walls = s.spare
-    for at in range(block_count(s)):
-        s.spare[at] = walls[at] | (s.mask[at] if HYST == 1 else s.near_mask[at] if HYST == 2 else 0)
-    walls = s.spare
-    for column in range(s.columns):
-        down = up = 0xFFFF
-        for row in range(s.height):
-            at = row * s.pitch + column
-            down = s.raw[at] & (walls[at] | down)
-            s.from_above[at] = down
-            down |= ~s.watched[at]
-            at = (s.height - 1 - row) * s.pitch + column
-            up = s.raw[at] & (walls[at] | up)
-            s.from_below[at] = up
-            up |= ~s.watched[at]
-    for row in range(s.height):
-        carry = 1
-        for at in range(row * s.pitch, row * s.pitch + s.columns):
-            outside = ~s.watched[at] & 0xFFFF
-            raw = s.raw[at] | outside
-            seeds = (walls[at] | carry | outside) & raw
-            filled = (((seeds + raw) ^ raw) | seeds) & raw
-            s.from_left[at] = filled
-            carry = filled >> 15
-        carry = 1
-        for at in range(row * s.pitch + s.columns - 1, row * s.pitch - 1, -1):
-            outside = ~s.watched[at] & 0xFFFF
-            raw = _reverse(s.raw[at] | outside)
-            seeds = (_reverse(walls[at] | outside) | carry) & raw
-            filled = (((seeds + raw) ^ raw) | seeds) & raw
-            carry = filled >> 15
-            a, b, c, d = _reverse(filled), s.from_left[at], s.from_above[at], s.from_below[at]
-            keep = a & b & c & d
-            if NEEDED == 3:
-                keep = (a & b & (c | d)) | (c & d & (a | b))
-            if NEEDED == 2:
-                keep = (a & b) | (c & d)
-            if NEEDED == 0:
-                keep = -1
-            s.dismissed[at] = s.raw[at] & ~keep
-            s.raw[at] &= keep
+    """Remove from `raw` what has walls on fewer than three sides, or two if it was foreground."""
+    for tile in range(s.active_count):
+        for row in range(TILE_ROWS):
+            first = s.active[tile] + row * s.pitch
+            if s.raw[first]:
+                _shelter(s, first, s.walled_above, s.walled_left, True)
+            last = s.active[s.active_count - 1 - tile] + (TILE_ROWS - 1 - row) * s.pitch
+            if s.raw[last]:
+                _shelter(s, last, s.walled_below, s.walled_right, False)
+    s.fresh_area = 0
+    for tile in range(s.active_count):
+        for row in range(TILE_ROWS):
+            block = s.active[tile] + row * s.pitch
+            if s.raw[block]:
+                above, below = s.walled_above[block], s.walled_below[block]
+                left, right = s.walled_left[block], s.walled_right[block]
+                an_axis, each_axis = (
+                    (above & below) | (left & right),
+                    (above | below) & (left | right),
+                )
+                s.raw[block] &= (an_axis & each_axis) | ((an_axis | each_axis) & s.mask[block])
+                s.fresh_area += count_bits(s.raw[block] & ~s.near_mask[block])

@@ -1,21 +1,85 @@
 """One frame's way through the kernels. `run` is the only function that Python calls."""
 
-from segcore.kernels import clusters, evidence, learning, regions, runs
-from segcore.kernels.edges import find_new_edges
+from segcore.kernels import clusters, edges, evidence, light, noise, regions, runs
 from segcore.kernels.enclosure import keep_enclosed
-from segcore.kernels.frame import fetch_block, seen_pairs
+from segcore.kernels.frame import fetch_block, fetch_probe_rows, seen_pairs
+from segcore.kernels.ghosts import learn_ghosts
 from segcore.kernels.language import kernel
-from segcore.kernels.light_survey import survey_light
+from segcore.kernels.learning import learn
 from segcore.kernels.morphology import block_count, clear, dilate, erode
-from segcore.kernels.relight import relight
 from segcore.kernels.shake import find_shake
 from segcore.kernels.vectors import spread, store, to_bits
 from segcore.layout import CLEAN_UP, INSPECT, LANES, SEGMENT, TILE_ROWS
 from segcore.state import State
 
-CLOSE = 1
-CLOSE_AFTER = 0
-OPEN = 0
+
+@kernel
+def _find_regions(s: State) -> None:
+    runs.find_runs(s, s.raw)
+    if s.cleans_up:
+        runs.fill_holes(s)
+    runs.label_runs(s)
+    regions.measure_regions(s)
+
+
+@kernel
+def _find_objects(s: State) -> None:
+    """From the pairs decided to be foreground, in `raw`, to the mask and the blobs."""
+    for plane in (s.new_edges, s.kept_edges, s.displaced, s.spare):
+        clear(s, plane)
+    edges.compare_edges(s)
+    dilate(s, s.spare, s.walls)
+    keep_enclosed(s)
+    # A closing. The neighbourhood sums have already done an opening's work.
+    dilate(s, s.raw, s.spare)
+    erode(s, s.spare, s.raw)
+    _find_regions(s)
+    regions.reject_light_and_ghosts(s)
+    clear(s, s.mask)
+    clear(s, s.raw)
+    if regions.publish_regions(s):
+        dilate(s, s.raw, s.spare)
+        learn_ghosts(s, s.spare)
+        clear(s, s.raw)
+    dilate(s, s.mask, s.near_mask)
+    s.has_mask = s.region_count
+
+
+@kernel
+def _segment(s: State) -> None:
+    find_shake(s)
+    fetch_probe_rows(s)
+    s.gain = light.measure_gain(s)
+    if s.gain:
+        light.relight(s, s.gain)
+    noise.measure_unrest(s)
+    noise.measure_grain(s)
+    evidence.find_active_tiles(s)
+    if evidence.decide(s) or s.has_mask:
+        _find_objects(s)
+    learn(s)
+
+
+@kernel
+def _segment_as_paper(s: State) -> None:
+    rate = spread(s.weight_rate)
+    for row in range(s.height):
+        for column in range(s.columns):
+            fetch_block(s, row, column)
+            block = row * s.pitch + column
+            edges.note_tones(s, block)
+            matched = clusters.update(s, block, seen_pairs(s, block), rate, rate)
+            foreground = clusters.weight_above(s, block, matched) > s.foreground_p
+            s.raw[block] = to_bits(foreground) & s.watched[block]
+
+
+@kernel
+def _clean_up_as_paper(s: State) -> None:
+    if s.cleans_up:
+        erode(s, s.raw, s.spare)
+        dilate(s, s.spare, s.raw)
+    _find_regions(s)
+    regions.publish_regions(s)
 
 
 @kernel
@@ -26,62 +90,7 @@ def _start(s: State) -> None:
             fetch_block(s, row, column)
             block = row * s.pitch + column
             clusters.restart(s, block, seen_pairs(s, block))
-
-
-@kernel
-def _classify_as_paper(s: State) -> None:
-    rate = spread(s.weight_rate)
-    for row in range(s.height):
-        for column in range(s.columns):
-            fetch_block(s, row, column)
-            block = row * s.pitch + column
-            matched = clusters.update(s, block, seen_pairs(s, block), rate, rate)
-            foreground = clusters.weight_above(s, block, matched) > s.foreground_p
-            s.raw[block] = to_bits(foreground) & s.watched[block]
-
-
-@kernel
-def _classify(s: State) -> None:
-    for tile in range(0, s.bands * s.pitch, LANES):
-        store(s.fetched, tile, 0)
-    find_shake(s)
-    if survey_light(s):
-        relight(s)
-    learning.measure_unrest(s)
-    evidence.find_active_tiles(s)
-    clear(s.raw, block_count(s))
-    evidence.decide(s)
-
-
-@kernel
-def _clean_up(s: State) -> None:
-    """From `raw` to `mask`, runs and regions."""
-    is_default = s.task == SEGMENT
-    if is_default and CLOSE:  # the neighbourhood sums have already done an opening's work
-        dilate(s, s.raw, s.spare)
-        erode(s, s.spare, s.raw)
-    if is_default:
-        clear(s.edges, block_count(s))
-        find_new_edges(s)
-        keep_enclosed(s)
-    if is_default and CLOSE_AFTER:
-        dilate(s, s.raw, s.spare)
-        erode(s, s.spare, s.raw)
-    if (is_default and OPEN) or (s.tidy and not is_default):
-        erode(s, s.raw, s.spare)
-        dilate(s, s.spare, s.raw)
-    runs.find_runs(s, s.raw)
-    if s.tidy:
-        runs.fill_holes(s)
-    runs.label_runs(s)
-    regions.measure_regions(s)
-    regions.judge_regions(s, is_default)
-    clear(s.mask, block_count(s))
-    clear(s.from_left, block_count(s))
-    if regions.publish_regions(s):
-        dilate(s, s.from_left, s.spare)
-        learning.take_dismissed(s)
-    dilate(s, s.mask, s.near_mask)
+            edges.note_tones(s, block)
 
 
 @kernel
@@ -106,15 +115,15 @@ def run(s: State) -> None:
     if s.task == INSPECT:
         _inspect(s)
         return
-    s.run_count = s.region_count = s.relit_tiles = 0
-    if s.task != CLEAN_UP and s.frames == 0:
+    s.run_count = s.blob_count = s.gain = s.fresh_area = 0
+    if s.task == CLEAN_UP:
+        _clean_up_as_paper(s)
+        return
+    if s.frames == 0:
         _start(s)
     elif s.task == SEGMENT:
-        _classify(s)
-    elif s.task != CLEAN_UP:
-        _classify_as_paper(s)
-    if s.task != SEGMENT or s.active_count:
-        _clean_up(s)
-    if s.task == SEGMENT and s.frames:
-        learning.learn(s)
+        _segment(s)
+    else:
+        _segment_as_paper(s)
+        _clean_up_as_paper(s)
     s.frames += 1

@@ -22,19 +22,21 @@ from segcore.kernels.vectors import (
     where,
 )
 from segcore.layout import (
+    BACKGROUND_WEIGHT,
     EVIDENCE_ONE,
     LANES,
+    NEIGHBOURHOOD,
     ONE,
     TILE_ROWS,
     WEIGHT,
+    Z_ONE,
 )
 from segcore.state import Flags, Lanes, Pairs, State
 
-BACKGROUND_WEIGHT = 9830
 EVIDENCE_CAP = 64
 LAST_MASK_BONUS = 8
-MINOR_SHARE = 8000
-WAKE_SCALE = 13107
+# From a boundary on the neighbourhood's sum to the same boundary on one z-value.
+SUM_TO_Z = ONE * Z_ONE // (NEIGHBOURHOOD * EVIDENCE_ONE)
 
 
 @kernel
@@ -62,7 +64,7 @@ def nearest_background(s: State, block: int, pairs: Pairs) -> tuple[Lanes, Lanes
 def z_values(s: State, block: int) -> Lanes:
     luma, chroma, _ = nearest_background(s, block, seen_pairs(s, block))
     luma, chroma = times_fraction(luma, s.luma_damping), times_fraction(chroma, s.chroma_damping)
-    return most(luma, chroma) + times_fraction(least(luma, chroma), MINOR_SHARE)
+    return most(luma, chroma) + (least(luma, chroma) >> 2)
 
 
 @kernel
@@ -71,7 +73,7 @@ def _probe_band(s: State, band: int) -> None:
     for column in range(s.columns):
         block = row * s.pitch + column
         z = z_values(s, block)
-        level = times_fraction(load(s.boundary, block * LANES), WAKE_SCALE)
+        level = times_fraction(load(s.boundary, block * LANES), SUM_TO_Z)
         over = to_bits(z > level)
         # Two pairs side by side, or one far out: a lone pair just over the boundary is noise.
         woken = (over & (over >> 1)) | to_bits(z >> 1 > level)
@@ -141,8 +143,9 @@ def neighbourhood_sums(s: State, top: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
 
 
 @kernel
-def decide(s: State) -> None:
-    """Set `raw` to the foreground of the active tiles."""
+def decide(s: State) -> bool:
+    """Set `raw`, which is clear, to the foreground. Returns whether there is any."""
+    found = 0
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
@@ -153,6 +156,8 @@ def decide(s: State) -> None:
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
             s.raw[block] = to_bits(sums[row] > load(s.boundary, block * LANES))
+            found |= s.raw[block]
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             forget_block(s, s.active[tile] + row * s.pitch)
+    return found != 0

@@ -20,16 +20,16 @@ from segcore.layout import (
     LEVEL_BITS,
     LUMA_PRECISION,
     NOISE_BLOCK,
+    ONE,
     PLANAR,
     TILE_ROWS,
     UYVY,
     Y1,
     Y2,
-    Z_ONE,
 )
 from segcore.state import Pairs, State
 
-STIRRED_Z = 2 * Z_ONE
+STIRRED_Z = 256
 
 
 @kernel
@@ -52,6 +52,14 @@ def _copy_edge_block(s: State, x: int, y: int, to: int) -> None:
 
 
 @kernel
+def _store_block(s: State, at: int, levels: Pairs) -> None:
+    store(s.seen, at + Y1, levels[0])
+    store(s.seen, at + Y2, levels[1])
+    store(s.seen, at + CB, levels[2])
+    store(s.seen, at + CR, levels[3])
+
+
+@kernel
 def copy_block(s: State, x: int, y: int, block: int) -> None:
     """Copy the 32 pixels from (x, y) on into `block` of the `seen` plane."""
     y = min(max(y, 0), s.height - 1)
@@ -69,10 +77,7 @@ def copy_block(s: State, x: int, y: int, block: int) -> None:
             y1, cb, y2, cr = cb, y1, cr, y2
         if x & 1:  # starting in the middle of a pair, Cr comes first
             cb, cr = cr, cb
-    store(s.seen, to + Y1, y1)
-    store(s.seen, to + Y2, y2)
-    store(s.seen, to + CB, cb)
-    store(s.seen, to + CR, cr)
+    _store_block(s, to, (y1, y2, cb, cr))
 
 
 @kernel
@@ -88,12 +93,29 @@ def seen_pairs(s: State, block: int) -> Pairs:
 
 
 @kernel
+def _smooth_block(s: State, x: int, y: int, block: int) -> None:
+    """Average each pair's two pixels with those above and below. At night grain hides more."""
+    at, spare = block * FRAME_BLOCK, s.columns * FRAME_BLOCK
+    luma = load(s.seen, at + Y1) + load(s.seen, at + Y2)
+    cb, cr = load(s.seen, at + CB), load(s.seen, at + CR)
+    for beside in (y - 1, y + 1):
+        copy_block(s, x, beside, s.columns)
+        luma += load(s.seen, spare + Y1) + load(s.seen, spare + Y2)
+        cb, cr = cb + load(s.seen, spare + CB), cr + load(s.seen, spare + CR)
+    luma = times_fraction(luma, ONE // 6)
+    _store_block(s, at, (luma, luma, times_fraction(cb, ONE // 3), times_fraction(cr, ONE // 3)))
+
+
+@kernel
 def fetch_block(s: State, row: int, column: int) -> None:
     """Bring one block up to date, and note which of its pairs changed since it was last seen."""
     block = row * s.pitch + column
     at = block * FRAME_BLOCK
     old_y1, old_y2 = load(s.seen, at + Y1), load(s.seen, at + Y2)
-    copy_block(s, 2 * LANES * column + s.shake_x, row + s.shake_y, block)
+    x, y = 2 * LANES * column + s.shake_x, row + s.shake_y
+    copy_block(s, x, y, block)
+    if s.smoothing:
+        _smooth_block(s, x, y, block)
     change = abs(load(s.seen, at + Y1) - old_y1) + abs(load(s.seen, at + Y2) - old_y2)
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
     z_half = times_fraction(change << (LEVEL_BITS - 1), precision)
@@ -104,6 +126,14 @@ def fetch_block(s: State, row: int, column: int) -> None:
 def probe_row(s: State, band: int) -> int:
     """The one row of a band that is always looked at in this frame. The rows take turns."""
     return band * TILE_ROWS + (s.frames & 1) * 2 + ((s.frames >> 1) & 1)
+
+
+@kernel
+def fetch_probe_rows(s: State) -> None:
+    for band in range(s.bands):
+        for column in range(s.columns):
+            fetch_block(s, probe_row(s, band), column)
+            s.fetched[band * s.pitch + column] = 0
 
 
 @kernel

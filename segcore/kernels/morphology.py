@@ -15,8 +15,8 @@ def block_count(s: State) -> int:
 
 
 @kernel
-def clear(plane: Bits, count: int) -> None:
-    for at in range(0, count, LANES):
+def clear(s: State, plane: Bits) -> None:
+    for at in range(0, block_count(s), LANES):
         store(plane, at, 0)
 
 

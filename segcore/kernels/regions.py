@@ -1,14 +1,20 @@
-"""Measures the labelled regions, and keeps those that are objects."""
+"""Measures the labelled regions, and turns those that are objects into the mask and the blobs."""
 
+from segcore.kernels.ghosts import sample_outline
 from segcore.kernels.language import kernel
-from segcore.kernels.outline import is_object, sample_outline
-from segcore.kernels.runs import count_span, paint_span, run_at, set_run
+from segcore.kernels.runs import paint_span, run_at, set_run, span_bits
+from segcore.kernels.vectors import count_bits
 from segcore.layout import (
     AREA,
+    BLOB_FIELDS,
     BOTTOM,
     CONTRAST,
-    KNOWN,
+    FRAME_STEP,
+    KEPT_EDGES,
+    LANES,
     LEFT,
+    MODEL_STEP,
+    MOVING,
     NEW_EDGES,
     PIXELS,
     REGION_FIELDS,
@@ -23,8 +29,10 @@ from segcore.layout import (
 )
 from segcore.state import State
 
-MIN_OUTLINE = 2
-TOO_SMALL, DISMISSED, GHOST = -1, -2, -3
+# A region's verdict is one of these, or, once it has one, its blob's number plus one.
+OBJECT, DROPPED, GHOST = 0, -1, -2
+STILL_PERCENT = 15
+GHOST_PERCENT = 40
 
 
 @kernel
@@ -39,76 +47,85 @@ def measure_regions(s: State) -> None:
     for run in range(s.run_count):
         row, start, end = run_at(s, run)
         at = _region_of(s, run)
-        middle = row * s.pitch * 16 + ((start + end) >> 1)
         s.regions[at + AREA] += end - start
-        s.regions[at + KNOWN] += count_span(s, s.mask, row, start, end)
-        s.regions[at + STIRRED] += count_span(s, s.stirred, row, start, end)
-        s.regions[at + CONTRAST] += (end - start) * abs(
-            s.tones[middle] - s.tones[middle + 2 * s.tone_size]
-        )
-        s.regions[at + NEW_EDGES] += count_span(s, s.edges, row, start, end)
-
-
-@kernel
-def judge_regions(s: State, by_outline: bool) -> None:
-    """Give each region its number among the kept ones, or the reason why it goes."""
-    if by_outline:
-        for run in range(s.run_count):
-            if s.regions[_region_of(s, run) + AREA] >= s.min_area:
-                sample_outline(s, run, _region_of(s, run))
-    kept = 0
+        for column in range(start >> 4, (end + LANES - 1) >> 4):
+            block, span = row * s.pitch + column, span_bits(column, start, end)
+            s.regions[at + STIRRED] += count_bits(s.stirred[block] & span)
+            s.regions[at + NEW_EDGES] += count_bits(s.new_edges[block] & span)
+            s.regions[at + KEPT_EDGES] += count_bits(s.kept_edges[block] & span)
     for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
-        if s.regions[at + AREA] < s.min_area:
-            s.regions[at + VERDICT] = TOO_SMALL
-        elif by_outline and s.regions[at + NEW_EDGES] ** 2 < MIN_OUTLINE * s.regions[at + AREA]:
-            s.regions[at + VERDICT] = DISMISSED
-        elif by_outline and not is_object(s, at):
-            s.regions[at + VERDICT] = GHOST
-        else:
-            s.regions[at + VERDICT] = kept
-            kept += 1
+        s.regions[at + VERDICT] = DROPPED if s.regions[at + AREA] < s.min_area else OBJECT
 
 
 @kernel
-def _add_to_blob(s: State, at: int, y: int, left: int, right: int) -> None:
-    table, pixels = s.regions, right - left
-    if table[at + RIGHT] == 0:
-        table[at + LEFT], table[at + TOP] = left, y
-    table[at + LEFT], table[at + RIGHT] = min(table[at + LEFT], left), max(table[at + RIGHT], right)
-    table[at + BOTTOM] = y + 1
-    table[at + PIXELS] += pixels
-    table[at + SUM_X] += pixels * (left + right - 1)
-    table[at + SUM_Y] += pixels * y
+def reject_light_and_ghosts(s: State) -> None:
+    table = s.regions
+    for run in range(s.run_count):
+        at = _region_of(s, run)
+        if (
+            table[at + VERDICT] == OBJECT
+            and 100 * table[at + STIRRED] < STILL_PERCENT * table[at + AREA]
+        ):
+            sample_outline(s, run, at)
+    for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
+        new = table[at + NEW_EDGES]
+        if 100 * table[at + FRAME_STEP] < GHOST_PERCENT * table[at + MODEL_STEP]:
+            table[at + VERDICT] = GHOST
+        elif new * new < table[at + AREA] or 2 * new < table[at + KEPT_EDGES]:
+            # An object has new edges along at least one side, and hides most of the old ones.
+            table[at + VERDICT] = DROPPED
+
+
+@kernel
+def _blob_of(s: State, region: int, y: int) -> int:
+    """The number of the region's blob, which is begun at its first row."""
+    if s.regions[region + VERDICT] == OBJECT:
+        at = s.blob_count * BLOB_FIELDS
+        for field in range(BLOB_FIELDS):
+            s.blobs[at + field] = 0
+        s.blobs[at + LEFT], s.blobs[at + TOP] = s.width, y
+        s.blobs[at + MOVING] = 1000 * s.regions[region + STIRRED] // s.regions[region + AREA]
+        s.blob_count += 1
+        s.regions[region + VERDICT] = s.blob_count
+    return s.regions[region + VERDICT] - 1
+
+
+@kernel
+def _add_to_blob(s: State, blob: int, y: int, left: int, right: int, contrast: int) -> None:
+    at, pixels = blob * BLOB_FIELDS, right - left
+    s.blobs[at + LEFT] = min(s.blobs[at + LEFT], left)
+    s.blobs[at + RIGHT] = max(s.blobs[at + RIGHT], right)
+    s.blobs[at + BOTTOM] = y + 1
+    s.blobs[at + PIXELS] += pixels
+    s.blobs[at + SUM_X] += pixels * (left + right - 1) >> 1
+    s.blobs[at + SUM_Y] += pixels * y
+    s.blobs[at + CONTRAST] += pixels * contrast >> 1
 
 
 @kernel
 def publish_regions(s: State) -> bool:
-    """Paint the new mask, and leave the kept runs in the frame's own pixels.
+    """Paint the objects into `mask` and the ghosts into `raw`, and return whether there are ghosts.
 
-    Returns whether anything was dismissed.
+    The objects' runs are left in the frame's own pixels, with the shake put back.
     """
-    kept, any_dismissed = 0, False
-    s.foreground_area = 0
+    kept, has_ghosts = 0, False
     for run in range(s.run_count):
         row, start, end = run_at(s, run)
-        at = _region_of(s, run)
-        if s.regions[at + VERDICT] == DISMISSED:
-            paint_span(s, s.dismissed, row, start, end)
-        elif s.regions[at + VERDICT] == GHOST:
-            paint_span(s, s.from_left, row, start, end)
-            any_dismissed = True
-        elif s.regions[at + VERDICT] != TOO_SMALL:
+        region = _region_of(s, run)
+        if s.regions[region + VERDICT] == GHOST:
+            paint_span(s, s.raw, row, start, end)
+            has_ghosts = True
+        elif s.regions[region + VERDICT] != DROPPED:
             paint_span(s, s.mask, row, start, end)
-            s.foreground_area += end - start
-            y, left, right = (
-                row + s.shake_y,
-                max(2 * start + s.shake_x, 0),
-                min(2 * end + s.shake_x, s.width),
-            )
+            y = row + s.shake_y
+            left, right = max(2 * start + s.shake_x, 0), min(2 * end + s.shake_x, s.width)
             if 0 <= y < s.height and left < right:
-                _add_to_blob(s, at, y, left, right)
+                blob, middle = _blob_of(s, region, y), row * s.pitch * LANES + ((start + end) >> 1)
+                _add_to_blob(
+                    s, blob, y, left, right, abs(s.frame_luma[middle] - s.model_luma[middle])
+                )
                 set_run(s, kept, y, left, right)
-                s.runs[kept * RUN_FIELDS + RUN_REGION] = at // REGION_FIELDS
+                s.runs[kept * RUN_FIELDS + RUN_REGION] = blob
                 kept += 1
     s.run_count = kept
-    return any_dismissed
+    return has_ghosts

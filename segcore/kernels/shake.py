@@ -1,55 +1,81 @@
-"""Finds how far the camera has moved, in whole pixels, from a few sample blocks.
+"""Finds how far the camera has moved, in whole pixels, from the sample blocks.
 
 It walks downhill on the samples' distance from the background. What is left, under a pixel,
 shows up as noise along edges and is learnt as such.
 """
 
-from segcore.kernels.clusters import centroid, cluster_at
+from segcore.kernels.clusters import deviations
 from segcore.kernels.frame import copy_block, seen_pairs
 from segcore.kernels.language import kernel
+from segcore.kernels.samples import luma_distance, sample_place
 from segcore.kernels.vectors import least, to_flags, total, where
-from segcore.layout import LANES
-from segcore.state import State
+from segcore.layout import LANES, SAMPLES
+from segcore.state import Lanes, State
 
-MISFIT_CAP = 640
-STEADY_MISFIT = 40
+MISFIT_CAP = 640  # so that an object in a sample can't outweigh the rest
+STEADY_MISFIT = 40  # 5 levels a pair: below this there is nothing to look for
 REQUIRED_PERCENT = 85
 
 
 @kernel
-def _misfit(s: State, shift_x: int, shift_y: int) -> int:
-    """Mean capped z of the samples' background pairs, had the picture moved by this much."""
-    scratch = s.columns  # the first row's spare block
+def _shifted_sample(s: State, sample: int, x: int, y: int) -> int:
+    """Copy a sample, as if the picture had moved, to the first spare block. Returns its block."""
+    row, column = sample_place(s, sample)
+    copy_block(s, 2 * LANES * column + x, row + y, s.columns)
+    return row * s.pitch + column
+
+
+@kernel
+def _background_total(s: State, block: int, values: Lanes) -> int:
+    return total(where(to_flags(s.near_mask[block]), 0, least(values, MISFIT_CAP)))
+
+
+@kernel
+def _misfit(s: State, x: int, y: int) -> int:
     misfit = 0
-    for sample in range(s.sample_count):
-        row, column = s.samples[2 * sample], s.samples[2 * sample + 1]
-        block = row * s.pitch + column
-        copy_block(s, 2 * LANES * column + shift_x, row + shift_y, scratch)
-        pairs, model = seen_pairs(s, scratch), centroid(s, cluster_at(s, block, 0))
-        luma = (abs(pairs[0] - model[0]) >> 4) + (abs(pairs[1] - model[1]) >> 4)
-        misfit += total(where(to_flags(s.near_mask[block]), 0, least(luma, MISFIT_CAP)))
+    for sample in range(SAMPLES):
+        block = _shifted_sample(s, sample, x, y)
+        misfit += _background_total(s, block, luma_distance(s, s.columns, block))
     return misfit
 
 
 @kernel
+def _total_z(s: State, sample: int, x: int, y: int) -> int:
+    block = _shifted_sample(s, sample, x, y)
+    return _background_total(s, block, deviations(s, block, 0, seen_pairs(s, s.columns))[0])
+
+
+@kernel
+def _everything_moved(s: State, x: int, y: int) -> bool:
+    """Waves travel together too, but then the shift spoils the parts of the picture that don't."""
+    better = worse = 0
+    for sample in range(SAMPLES):
+        unmoved, moved = _total_z(s, sample, 0, 0), _total_z(s, sample, x, y)
+        better += 4 * moved < 3 * unmoved
+        worse += 3 * moved > 4 * unmoved
+    return 4 * worse < better
+
+
+@kernel
 def find_shake(s: State) -> None:
+    last_x, last_y = s.shake_x, s.shake_y
+    s.shake_x = s.shake_y = 0
     unmoved = best = _misfit(s, 0, 0)
+    if unmoved <= STEADY_MISFIT * LANES * SAMPLES:
+        return
     x = y = 0
-    if unmoved > STEADY_MISFIT * LANES * s.sample_count:
-        if s.shake_x or s.shake_y:
-            as_before = _misfit(s, s.shake_x, s.shake_y)
-            if as_before < best:
-                best, x, y = as_before, s.shake_x, s.shake_y
-        step = 2
-        while step:
-            from_x, from_y = x, y
-            for around in range(9):
-                try_x, try_y = from_x + (around % 3 - 1) * step, from_y + (around // 3 - 1) * step
-                if around != 4 and max(abs(try_x), abs(try_y)) <= s.max_shake_px:
-                    misfit = _misfit(s, try_x, try_y)
-                    if misfit < best:
-                        best, x, y = misfit, try_x, try_y
-            if x == from_x and y == from_y:
-                step -= 1
-    moved = 100 * best < REQUIRED_PERCENT * unmoved
-    s.shake_x, s.shake_y = x * moved, y * moved
+    step = 2
+    while step:
+        from_x, from_y = x, y
+        for way in range(9):
+            try_x, try_y = from_x + (way % 3 - 1) * step, from_y + (way // 3 - 1) * step
+            if way == 4:  # the middle is known, so try the last frame's answer instead
+                try_x, try_y = last_x, last_y
+            if max(abs(try_x), abs(try_y)) <= s.max_shake_px:
+                misfit = _misfit(s, try_x, try_y)
+                if misfit < best:
+                    best, x, y = misfit, try_x, try_y
+        if x == from_x and y == from_y:
+            step -= 1
+    if 100 * best < REQUIRED_PERCENT * unmoved and _everything_moved(s, x, y):
+        s.shake_x, s.shake_y = x, y

@@ -1,0 +1,95 @@
+"""Learns each pair's noise, and measures the noise of the picture as a whole.
+
+A pair's noise is the running mean of its distance from the background, plus a floor. It is kept
+as a reciprocal, the precision, so that a z-value costs one multiplication.
+"""
+
+from segcore.kernels.clusters import cluster_at
+from segcore.kernels.evidence import nearest_background
+from segcore.kernels.frame import seen_pairs
+from segcore.kernels.language import kernel
+from segcore.kernels.samples import clear_sample, luma_distance, quantile
+from segcore.kernels.vectors import least, load, most, store, times_fraction, total
+from segcore.layout import (
+    CHROMA_PRECISION,
+    LANES,
+    LUMA_PRECISION,
+    NOISE_BLOCK,
+    ONE,
+    SAMPLES,
+    Y1,
+    Z_ONE,
+)
+from segcore.state import Lanes, Shorts, State
+
+# Reflections and faint shadows grow with brightness, and no camera's noise shows them.
+LUMA_FLOOR = 512
+LUMA_FLOOR_PER_LEVEL = 2600
+CHROMA_FLOOR = 768
+MIN_PRECISION, MAX_PRECISION = ONE // 128, ONE // 4
+USUAL_MEAN_Z = 140
+MAX_MEAN_Z = 4 * Z_ONE
+# Mean luma distances, in eighths of a level. Smoothing divides white noise by about 2.5.
+GRAINY_ABOVE = 56
+GRAINY_SMOOTHED_ABOVE = 18
+
+
+@kernel
+def with_floors(s: State, block: int, luma_z: Lanes, chroma_z: Lanes) -> tuple[Lanes, Lanes]:
+    """The z-values that learning drives to a mean of 1."""
+    brightness = load(s.clusters, cluster_at(s, block, 0) + Y1)
+    luma_floor = times_fraction(brightness, LUMA_FLOOR_PER_LEVEL) + LUMA_FLOOR
+    at = block * NOISE_BLOCK
+    return (
+        luma_z + times_fraction(load(s.noise, at + LUMA_PRECISION), luma_floor),
+        chroma_z + times_fraction(load(s.noise, at + CHROMA_PRECISION), CHROMA_FLOOR),
+    )
+
+
+@kernel
+def adapt_precision(s: State, at: int, z: Lanes, rate: Lanes) -> None:
+    """Scale the precision down when z is over 1 and up when under. z is at most 4."""
+    precision = load(s.noise, at)
+    precision += times_fraction(precision << 2, times_fraction((Z_ONE - z) << 6, rate))
+    store(s.noise, at, least(most(precision, MIN_PRECISION), MAX_PRECISION))
+
+
+@kernel
+def _damping(mean_z: Shorts, count: int) -> int:
+    return ONE * USUAL_MEAN_Z // max(quantile(mean_z, count, 50), USUAL_MEAN_Z)
+
+
+@kernel
+def measure_unrest(s: State) -> None:
+    """When most of the picture is noisier than it was, as at a keyframe, discount every z."""
+    count = 0
+    for sample in range(SAMPLES):
+        block = clear_sample(s, sample)
+        if block >= 0:
+            luma, chroma, _ = nearest_background(s, block, seen_pairs(s, block))
+            luma, chroma = with_floors(s, block, luma, chroma)
+            s.measures[count] = total(least(luma, MAX_MEAN_Z)) // LANES
+            s.other_measures[count] = total(least(chroma, MAX_MEAN_Z)) // LANES
+            count += 1
+    s.luma_damping = s.chroma_damping = ONE
+    if 8 * count >= SAMPLES:
+        s.luma_damping = _damping(s.measures, count)
+        s.chroma_damping = _damping(s.other_measures, count)
+
+
+@kernel
+def measure_grain(s: State) -> None:
+    """Smooth the frames while even the calmest parts of the picture are noisy, as at night."""
+    count = 0
+    for sample in range(SAMPLES):
+        block = clear_sample(s, sample)
+        if block >= 0:
+            s.measures[count] = total(least(luma_distance(s, block, block), 1024)) // LANES
+            count += 1
+    limit = GRAINY_SMOOTHED_ABOVE if s.smoothing else GRAINY_ABOVE
+    if 8 * count >= SAMPLES and (quantile(s.measures, count, 15) > limit) != (s.smoothing > 0):
+        s.grain_frames += 1
+        if s.grain_frames >= s.settle_frames:
+            s.smoothing, s.grain_frames = 1 - s.smoothing, 0
+    else:
+        s.grain_frames = 0
