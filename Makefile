@@ -39,7 +39,7 @@ scenarios: $(DEV)
 	$(BIN)/python -m tests.scenarios.sweep
 
 test-kills: $(DEV)
-	$(SLOW) tests/storage/test_kills.py
+	$(SLOW) tests/storage
 
 test-install: $(DEV)
 	$(SLOW) tests/daemon/test_install.py

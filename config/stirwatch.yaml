@@ -83,8 +83,8 @@ events:
   #confirm: 600ms
   # An event ends after this long without motion. From 100ms to 1h.
   #quiet_gap: 5s
-  # The quiet gap while a mover stands still in view. At most 1h.
-  #linger: 15s
+  # The quiet gap after a mover has come to rest in view. At most 1h.
+  #linger: 30s
   # An event this long ends, and the next starts at once. From 1s to 1h.
   #max_length: 5min
 
@@ -99,8 +99,8 @@ events:
 
 # Checks on the picture itself. A lost camera is always reported.
 health:
-  # A picture that stays exactly the same for this long is frozen. From 2s to 1h.
-  #frozen_after: 8s
+  # A picture that keeps repeating for this long is frozen. From 4s to 1h.
+  #frozen_after: 7s
   # Report a covered or turned camera. Switch off for one that pans by itself.
   #tampering: true
 

@@ -1,9 +1,7 @@
 """Keeps the arm switch across restarts, and lets the schedule move it."""
 
-import asyncio
 import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager
 from datetime import datetime
 
 import msgspec
@@ -13,6 +11,7 @@ from stirwatch.hub import Hub
 from stirwatch.records.base import Record
 from stirwatch.records.service import Armed
 from stirwatch.schedule import Edge, Schedule
+from stirwatch.wiring.chores import every
 
 STATE_NAME = "arming"
 _CHECK_EVERY_S = 5.0  # not a sleep until the next edge, because the clock may be stepped
@@ -72,19 +71,8 @@ class ArmingKeeper:
             return SavedArming()
 
 
-@asynccontextmanager
-async def keeping_arming(hub: Hub) -> AsyncIterator[None]:
+def keeping_arming(hub: Hub) -> AbstractContextManager[None]:
     assert hub.archive is not None
     keeper = ArmingKeeper(hub, hub.archive)
     keeper.follow_schedule()
-
-    async def follow() -> None:
-        while True:
-            await asyncio.sleep(_CHECK_EVERY_S)
-            keeper.follow_schedule()
-
-    task = asyncio.create_task(follow())
-    try:
-        yield
-    finally:
-        task.cancel()
+    return every(_CHECK_EVERY_S, keeper.follow_schedule)

@@ -16,6 +16,7 @@ from stirwatch.pipeline import Pipeline
 from stirwatch.settings.socket import SocketSettings
 from stirwatch.wiring.arming import keeping_arming
 from stirwatch.wiring.cameras import watching_camera
+from stirwatch.wiring.chores import returning_memory
 from stirwatch.wiring.publishers import publishing
 from stirwatch.wiring.reloading import reload_settings
 from stirwatch.wiring.sources import open_source
@@ -50,12 +51,13 @@ async def run_daemon(
         parts.push_async_callback(server.close)
         await parts.enter_async_context(publishing(hub))
         parts.enter_context(storing(hub))
-        await parts.enter_async_context(keeping_arming(hub))
+        parts.enter_context(keeping_arming(hub))
         hub.started.set()
         await _listen(hub, server)
         await parts.enter_async_context(supervised(hub))
         parts.enter_context(watching_camera(hub))
         await parts.enter_async_context(serving(hub))
+        parts.enter_context(returning_memory())
         on_started()
         parts.push_async_callback(_start_pipeline(hub, source_for))
         await stopping.wait()
