@@ -34,7 +34,7 @@ class Normal:
 
     def log_pdf(self, x: ArrayLike) -> Floats:
         z = (np.asarray(x, float) - self.mean) / self.sigma
-        return -0.5 * z * z - math.log(self.sigma * math.sqrt(2 * math.pi))
+        return np.asarray(-0.5 * z * z - math.log(self.sigma * math.sqrt(2 * math.pi)))
 
     def pdf(self, x: ArrayLike) -> Floats:
         return np.exp(self.log_pdf(x))

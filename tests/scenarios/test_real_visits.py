@@ -6,8 +6,9 @@ from tests.scenarios.watch import watch
 from tests.support.labelled import frame_rate, read_frames, require
 
 # First and last frames, from the Wallflower set's own scripts (Toyama, Krumm, Brumitt, Meyers).
+# The 1978 is model-labelled: the script says 1918, but the visitor sits on until then.
 WALLFLOWER_VISITS = {
-    "wallflower-TimeOfDay": [(1831, 1918), (3072, 3244), (4739, 4933)],
+    "wallflower-TimeOfDay": [(1831, 1978), (3072, 3244), (4739, 4933)],
     "wallflower-LightSwitch": [(796, 829), (1844, 2202)],
     "wallflower-WavingTrees": [(242, 286)],
 }

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-from segcore import Result, Segmenter, Settings
+from segcore import Frame, Result, Segmenter, Settings
 from stirwatch.detection.observation import NEARNESS, Observation, Reason, Sighting, ZoneActivity
 from stirwatch.detection.track import Track
 from stirwatch.detection.tracker import Tracker
@@ -85,7 +85,7 @@ class Detector:
 
     def process(
         self,
-        picture: Plane | tuple[Plane, ...],
+        picture: Frame,
         layout: Layout,
         offset_s: float,
         exposure: float | None = None,

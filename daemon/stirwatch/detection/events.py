@@ -11,6 +11,7 @@ MAX_EVENT_TRACKS = 16
 # Each new peak makes somebody keep a frame, so a peak must clearly beat the last.
 _PEAK_MARGIN = 1.1
 _MAX_HINDSIGHT_S = 3.0
+_AT_REST_AFTER_S = 2.0
 
 
 class TrackPath(NamedTuple):
@@ -50,6 +51,7 @@ class EventMachine:
         self._earliest_start_s = -math.inf
         self._zones_seen_s: dict[str, float] = {}
         self._now_s = -math.inf
+        self._at_rest = False  # the last mover stopped in view, rather than left
 
     @property
     def active_zones(self) -> tuple[str, ...]:
@@ -80,8 +82,10 @@ class EventMachine:
 
         if not active:
             settings = self._settings
-            stopped = observation.reason is Reason.STOPPED
-            wait_s = max(settings.quiet_gap_s, settings.linger_s if stopped else 0.0)
+            still_s = min(_AT_REST_AFTER_S, settings.quiet_gap_s)
+            if observation.reason is Reason.STOPPED and now_s - event.last_seen_s >= still_s:
+                self._at_rest = True
+            wait_s = max(settings.quiet_gap_s, settings.linger_s if self._at_rest else 0.0)
             if now_s - event.last_seen_s >= wait_s:
                 return [self._end(event, "quiet")]
         if now_s - event.start_s >= self._settings.max_length_s:
@@ -117,6 +121,7 @@ class EventMachine:
     def _extend(self, event: Event, observation: Observation) -> Event:
         now_s = observation.offset_s
         movers = observation.movers
+        self._at_rest = False
         paths = {path.track: path for path in event.tracks}
         for mover in movers:
             self._zones_seen_s.update(dict.fromkeys(mover.zones, now_s))

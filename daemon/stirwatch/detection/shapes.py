@@ -1,5 +1,6 @@
 """The outline of a thing in pixels, and how far it has really moved."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -47,29 +48,38 @@ class Shape(NamedTuple):
     def length(self) -> int:
         return max(self.right - self.left, self.bottom - self.top)
 
+    def gap_px(self, other: Self) -> int:
+        """The space between two boxes; negative if they overlap."""
+        return max(
+            self.left - other.right,
+            other.left - self.right,
+            self.top - other.bottom,
+            other.top - self.bottom,
+        )
+
+    def touches_border(self, width: int, height: int) -> bool:
+        return self.left == 0 or self.top == 0 or self.right == width or self.bottom == height
+
 
 def travel_px(start: Shape, now: Shape, width: int, height: int) -> float:
     """How far a thing has gone, across the picture or along the line of sight.
 
-    A blob that gains or loses a piece moves its centre but only one of its edges. So travel
-    across counts as far as both opposite edges went, and travel towards or away from the camera
-    as far as both the width and the height changed.
+    A stray piece moves a blob's box but hardly its mass, and a hole does the reverse, so travel
+    counts as far as the two agree.
     """
-    across = _shift(start.left, start.right, now.left, now.right, width)
-    down = _shift(start.top, start.bottom, now.top, now.bottom, height)
-    wider = (now.right - now.left) / (start.right - start.left) - 1
-    taller = (now.bottom - now.top) / (start.bottom - start.top) - 1
-    nearer = _agreed(wider, taller) * start.length
-    return float(max((across**2 + down**2) ** 0.5, nearer))
+    across = _shift(now.x - start.x, start.left, start.right, now.left, now.right, width)
+    down = _shift(now.y - start.y, start.top, start.bottom, now.top, now.bottom, height)
+    grown_px = (math.sqrt(now.area / start.area) - 1) * start.length
+    return max(math.hypot(across, down), _agreed(grown_px, now.length - start.length))
 
 
-def _shift(low_before: int, high_before: int, low: int, high: int, limit: int) -> float:
-    """How far a span moved. An end that the picture's border cuts off has no say."""
-    if low == 0 or low_before == 0:
-        return abs(high - high_before)
-    if high == limit or high_before == limit:
-        return abs(low - low_before)
-    return _agreed(low - low_before, high - high_before)
+def _shift(
+    mass_px: float, low_before: int, high_before: int, low: int, high: int, limit: int
+) -> float:
+    box_px = (low + high - low_before - high_before) / 2
+    # What comes in over the border moves twice as fast as the middle of the part that shows.
+    cut_off = low == low_before == 0 or high == high_before == limit
+    return _agreed(mass_px, box_px) * (2 if cut_off else 1)
 
 
 def _agreed(one: float, other: float) -> float:

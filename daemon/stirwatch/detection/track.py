@@ -5,105 +5,129 @@ and at most one a frame, so neither a single jump nor a swing to and fro adds up
 measured in the thing's own size: a figure far off and one close by take the same time.
 """
 
+import math
+
 from stirwatch.detection.observation import PathPoint
 from stirwatch.detection.shapes import Shape, travel_px
 
+MAX_PATH_POINTS = 32
+
 _STRIDE_OF_SIZE = 0.25
+_STRIDE_MIN_PX = 1.5  # an outline wobbles by a pixel
+_STRIDE_MAX_OF_WIDTH = 0.03  # something huge has no room for strides of its own size
 # Whatever sways has soon turned back, so the strides of a track that hasn't get shorter.
 _FULL_STRIDE_FOR_S = 0.7
 _SHORTEST_STRIDE = 0.4
-_STRIDE_MIN_PX = 1.5  # an outline wobbles by a pixel
-_STRIDE_MAX_OF_WIDTH = 0.03  # something huge has no room for strides of its own size
-# Evidence lapses after this long without a step, and what has stopped must earn it again.
-_PATIENCE_S = 5.0
+_PATIENCE_S = 5.0  # evidence lapses after this long without a step
 _FIRST_STEP_TAKES_S = 1.5
-_CHANGED_WHEN_STIRRING = 0.05
-_VELOCITY_SMOOTHING_S = 0.3
-MAX_PATH_POINTS = 32
+_CHANGED_WHEN_STIRRING = 0.03
+_STIRRING_JUDGED_ON_AREA = 0.1  # at most: only the outline of something huge and plain changes
+_PROVEN_JOURNEY_OF_WIDTH = 0.15
+_CHANGE_MEMORY_S = 1.0
+_AREA_MEMORY_S = 3.0
+_VELOCITY_MEMORY_S = 0.3
 
 
 class Track:
     def __init__(self, number: int, shape: Shape, now_s: float, width: int, height: int) -> None:
         self.number = number
         self.shape = shape
-        self.seen_s = now_s
+        self.stepped_shape = shape  # what stands still fades from the mask, but is still there
+        self.usual_area = float(shape.area)  # while it stirs
         self.velocity: tuple[float, float] | None = None  # pixels a second
-        self.confirmed = False
         self.stirring = True
-        self.stirred_s = now_s
+        self.began_s = self.seen_s = self.stirred_s = self.checked_s = now_s
+        self._stirs = 1
         self._width, self._height = width, height
         self.start_over()
 
+    @property
+    def age_s(self) -> float:
+        """Of the present evidence."""
+        return self.seen_s - self._started_over_s
+
+    @property
+    def is_proven(self) -> bool:
+        """Confirmed, and further on its way than a ripple or a leaf gets."""
+        _, x, y = self.path[0]
+        journey_px = math.hypot(self.shape.x - x * self._width, self.shape.y - y * self._height)
+        return self.confirmed and journey_px >= _PROVEN_JOURNEY_OF_WIDTH * self._width
+
     def start_over(self) -> None:
         """Forget the evidence, and measure from here."""
-        self.began_s = self._stepped_s = self._started_over_s = self.seen_s
-        self.steps = 0
+        self.confirmed = False
+        self.steps = self.misses = 0
         self.sightings = 1
-        self.misses = 0
         self.stirring_for_s = 0.0
         self.path: tuple[PathPoint, ...] = (self._path_point(),)
+        self._stepped_s = self._started_over_s = self.seen_s
+        self._set_anchor()
+
+    def confirm(self) -> None:
+        self.confirmed = self.stirring = True
+        self.checked_s, self.stepped_shape = self.seen_s, self.shape
         self._set_anchor()
 
     def predict(self, now_s: float) -> tuple[float, float]:
         """How far it should have moved since it was last seen."""
-        if self.velocity is None:
+        if self.velocity is None or (self.confirmed and not self.stirring):
             return 0.0, 0.0
         elapsed_s = now_s - self.seen_s
         return self.velocity[0] * elapsed_s, self.velocity[1] * elapsed_s
 
     def follow(self, shape: Shape, now_s: float) -> bool:
-        """Take a new sighting. True if it showed the evidence so far to be a false start."""
+        """Take a new sighting. False if it shows the evidence so far to be a false start."""
         elapsed_s = now_s - self.seen_s
         self._learn_velocity(shape, elapsed_s)
         self.shape, self.seen_s = shape, now_s
         self.sightings += 1
-        self._changed += shape.changed
+        whole = min(self.usual_area, _STIRRING_JUDGED_ON_AREA * self._width * self._height)
+        changed = shape.changed * shape.area / whole
+        self._changed = self._changed * math.exp(-elapsed_s / _CHANGE_MEMORY_S) + changed
         travel = travel_px(self._anchor, shape, self._width, self._height)
         stride = self._stride_px()
         # A ghost's outline creeps as it fades, but nothing in the picture changes.
-        stepped = travel >= self._furthest_px + stride and self._changed >= _CHANGED_WHEN_STIRRING
+        stepped = travel >= self._paced_px + stride and self._changed >= _CHANGED_WHEN_STIRRING
         if stepped:
-            self._step(travel)
-        self.stirring = stepped or shape.changed >= _CHANGED_WHEN_STIRRING
-        if self.stirring:
-            self.stirred_s = now_s
-            self.stirring_for_s += elapsed_s
-        else:
-            self.stirring_for_s = max(0.0, self.stirring_for_s - elapsed_s)
-        if self.confirmed:
-            return False
-        turned_back = travel <= self._furthest_px - stride
-        if turned_back or now_s - self._stepped_s > _PATIENCE_S:
-            self.start_over()
-            return True
-        return False
+            self._step(travel, stride)
+        self._note_stirring(stepped or changed >= _CHANGED_WHEN_STIRRING, elapsed_s)
+        turned_back = travel <= self.furthest_px - stride
+        return self.confirmed or not (turned_back or now_s - self._stepped_s > _PATIENCE_S)
 
-    def confirm(self) -> None:
-        self.confirmed = True
-        self._set_anchor()
-
-    def _step(self, travel: float) -> None:
+    def _step(self, travel: float, stride: float) -> None:
         if self.steps == 0 and not self.confirmed:
             # It may have sat here for a while before it set off.
             self.began_s = max(self.began_s, self.seen_s - _FIRST_STEP_TAKES_S)
         self.steps += 1
-        self._stepped_s = self.seen_s
-        self.path = extend_path(self.path, self._path_point())
-        self._furthest_px, self._changed = travel, 0.0
+        self._stepped_s, self.stepped_shape = self.seen_s, self.shape
+        self.path = _extended(self.path, self._path_point())
+        self.furthest_px, self._changed = travel, 0.0
+        # Half a stride may be carried over, or a low frame rate would waste most of the travel.
+        self._paced_px = max(self._paced_px + stride, travel - stride / 2)
         if self.confirmed:
             self._set_anchor()
 
+    def _note_stirring(self, stirring: bool, elapsed_s: float) -> None:
+        self.stirring = stirring
+        self.stirring_for_s = max(
+            0.0, self.stirring_for_s + (elapsed_s if stirring else -elapsed_s)
+        )
+        if stirring:
+            self.stirred_s = self.seen_s
+            self._stirs += 1
+            rate = max(1 / self._stirs, elapsed_s / (elapsed_s + _AREA_MEMORY_S))
+            self.usual_area += rate * (self.shape.area - self.usual_area)
+
     def _set_anchor(self) -> None:
         self._anchor = self.shape
-        self._furthest_px = 0.0
-        self._changed = 0.0
+        self.furthest_px = self._paced_px = self._changed = 0.0
 
     def _stride_px(self) -> float:
-        own: float = _STRIDE_OF_SIZE * self.shape.area**0.5
-        stride = min(own, _STRIDE_MAX_OF_WIDTH * self._width)
-        age_s = self.seen_s - self._started_over_s
-        if age_s > _FULL_STRIDE_FOR_S and not self.confirmed:
-            stride *= max(_SHORTEST_STRIDE, _FULL_STRIDE_FOR_S / age_s)
+        stride = min(
+            _STRIDE_OF_SIZE * math.sqrt(self.shape.area), _STRIDE_MAX_OF_WIDTH * self._width
+        )
+        if self.age_s > _FULL_STRIDE_FOR_S and not self.confirmed:
+            stride *= max(_SHORTEST_STRIDE, _FULL_STRIDE_FOR_S / self.age_s)
         return max(_STRIDE_MIN_PX, stride)
 
     def _learn_velocity(self, shape: Shape, elapsed_s: float) -> None:
@@ -111,7 +135,7 @@ class Track:
             return
         x, y = (shape.x - self.shape.x) / elapsed_s, (shape.y - self.shape.y) / elapsed_s
         if self.velocity is not None:
-            kept = _VELOCITY_SMOOTHING_S / (_VELOCITY_SMOOTHING_S + elapsed_s)
+            kept = _VELOCITY_MEMORY_S / (_VELOCITY_MEMORY_S + elapsed_s)
             x, y = x + kept * (self.velocity[0] - x), y + kept * (self.velocity[1] - y)
         self.velocity = x, y
 
@@ -119,8 +143,8 @@ class Track:
         return self.seen_s, self.shape.x / self._width, self.shape.y / self._height
 
 
-def extend_path(path: tuple[PathPoint, ...], point: PathPoint) -> tuple[PathPoint, ...]:
-    """Add a point. A full path gives up the point whose neighbours are closest in time."""
+def _extended(path: tuple[PathPoint, ...], point: PathPoint) -> tuple[PathPoint, ...]:
+    """A full path gives up the point whose neighbours are closest in time."""
     path = (*path, point)
     if len(path) <= MAX_PATH_POINTS:
         return path

@@ -94,8 +94,8 @@ class EventSettings(Section):
         float, duration("An event ends after this long without motion.", ge=0.1, le=HOUR_S)
     ] = 5.0
     linger_s: Annotated[
-        float, duration("The quiet gap while a mover stands still in view.", le=HOUR_S)
-    ] = 15.0
+        float, duration("The quiet gap after a mover has come to rest in view.", le=HOUR_S)
+    ] = 30.0
     max_length_s: Annotated[
         float, duration("An event this long ends, and the next starts at once.", ge=1, le=HOUR_S)
     ] = 300.0
