@@ -114,8 +114,9 @@ install_or_upgrade() {
     started=true
     if booted; then
         systemctl daemon-reload
-        systemctl try-restart stirwatch.service 'stirwatch@*.service' || started=false
-        if $first; then systemctl start stirwatch.service || started=false; fi
+        # A service waits for its network camera for ever; the installer doesn't.
+        timeout 180 systemctl try-restart stirwatch.service 'stirwatch@*.service' || started=false
+        if $first; then timeout 180 systemctl start stirwatch.service || started=false; fi
     fi
     find "$PREFIX" -maxdepth 1 -name 'release-*' ! -path "$release" -exec rm -rf {} +
     $started || {
