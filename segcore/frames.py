@@ -9,31 +9,37 @@ from segcore import layout as memory
 from segcore.state import State
 
 Plane: TypeAlias = NDArray[np.uint8]
-Frame: TypeAlias = Plane | tuple[Plane, Plane, Plane]
+Frame: TypeAlias = Plane | tuple[Plane, ...]
 Layout: TypeAlias = Literal["yuyv", "uyvy", "i420", "grey"]
 
+MAX_SIDE_PX = 8192
+
 _PACKED = {"yuyv": memory.YUYV, "uyvy": memory.UYVY}
-_NO_COLOUR = np.full(1 << 13, 128, np.uint8)
+_NO_COLOUR = np.broadcast_to(np.full(MAX_SIDE_PX // 2, 128, np.uint8), (2, MAX_SIDE_PX // 2))
+# Cameras and decoders pad rows to an aligned length. Any other width is some other picture.
+_ROW_ALIGNMENT = 16
+_MAX_PADDING_PX = 255
+
+
+def _is_padded(plane: Plane, shape: tuple[int, ...]) -> bool:
+    return (
+        plane.ndim == len(shape)
+        and (plane.shape[0], *plane.shape[2:]) == (shape[0], *shape[2:])
+        and 0 < plane.shape[1] - shape[1] <= _MAX_PADDING_PX
+        and plane[0].size % _ROW_ALIGNMENT == 0
+    )
 
 
 def _checked(plane: object, name: str, shape: tuple[int, ...]) -> Plane:
-    """`plane`, with adjacent bytes in each row. Rows may be longer than the picture's."""
+    """`plane`, or a copy of it if the bytes in a row aren't adjacent."""
     if not isinstance(plane, np.ndarray) or plane.dtype != np.uint8:
         kind = plane.dtype if isinstance(plane, np.ndarray) else type(plane).__name__
         raise TypeError(f"{name} must be a numpy array of uint8, not {kind}")
-    if plane.shape != shape and not (
-        plane.ndim == len(shape)
-        and plane.shape[0] == shape[0]
-        and shape[1] <= plane.shape[1] < shape[1] + MAX_PADDING_PX
-        and plane.shape[2:] == shape[2:]
-    ):
+    if plane.shape != shape and not _is_padded(plane, shape):
         raise ValueError(f"{name} must have the shape {shape}, or padded rows, not {plane.shape}")
     if plane.strides[1:] != ((2, 1) if len(shape) == 3 else (1,)):
-        return np.ascontiguousarray(plane)
+        return plane.copy()
     return plane
-
-
-MAX_PADDING_PX = 256
 
 
 def _split_i420(frame: Frame, width: int, height: int) -> tuple[object, ...]:
@@ -62,8 +68,7 @@ def point_at(state: State, frame: Frame, layout: str) -> object:
         chroma = _checked(u, "the U plane", chroma_shape), _checked(v, "the V plane", chroma_shape)
         planes = _checked(y, "the Y plane", (height, width)), *chroma
     elif layout == "grey":
-        no_colour = np.broadcast_to(_NO_COLOUR, (2, _NO_COLOUR.size))
-        planes = _checked(frame, "a grey frame", (height, width)), no_colour, no_colour
+        planes = _checked(frame, "a grey frame", (height, width)), _NO_COLOUR, _NO_COLOUR
     else:
         raise ValueError(f"layout must be yuyv, uyvy, i420 or grey, not {layout!r}")
     state.layout = memory.PLANAR

@@ -10,7 +10,7 @@ WARM_UP_S = 1.0
 WARM_UP_FRAMES = 4
 SETTLE_S = 1.0
 # Time constants.
-FOLLOW_S = 3.0
+FOLLOW_S = 2.0
 NOISE_S = 5.0
 WEIGHT_S = 10.0
 

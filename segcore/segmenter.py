@@ -4,14 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcore import layout as memory
-from segcore.frames import Frame, Layout, point_at
+from segcore.frames import MAX_SIDE_PX, Frame, Layout, point_at
 from segcore.native import load_kernels
 from segcore.result import Result
 from segcore.schedule import PaperSchedule, Schedule
 from segcore.settings import PaperSettings, Settings, require_whole, require_within, z_boundary
 from segcore.workspace import Workspace
 
-MAX_SIDE_PX = 8192
 _SUM_PER_Z = memory.NEIGHBOURHOOD * memory.EVIDENCE_ONE
 
 

@@ -97,10 +97,11 @@ def _luma_edges(s: State, block: int, down: int) -> tuple[int, int, int]:
     # The local gain, to the nearest power of two, with a factor of two to spare upwards.
     most_gain = where(now * 2 > before * 3, where(now > before * 3, 8, 4), 2)
     least_gain = where(now * 3 < before * 2, where(now * 3 < before, ONE // 4, ONE // 2), ONE)
+    soft = abs(now - before)  # a step under a third of the change is soft: gradients sum three
     frame_x, frame_y = _gradients(frame, at, down)
     model_x, model_y = _gradients(model, at, down)
-    new_x = _novelty(frame_x, model_x, most_gain) - _ramp(frame, model, at, 1)
-    new_y = _novelty(frame_y, model_y, most_gain) - _ramp(frame, model, at, down)
+    new_x = _novelty(frame_x, model_x, most_gain) - most(_ramp(frame, model, at, 1), soft)
+    new_y = _novelty(frame_y, model_y, most_gain) - most(_ramp(frame, model, at, down), soft)
     kept_x, lost_x = _kept_and_lost(frame_x, model_x, most_gain, least_gain)
     kept_y, lost_y = _kept_and_lost(frame_y, model_y, most_gain, least_gain)
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)

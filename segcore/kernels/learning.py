@@ -3,7 +3,7 @@
 Background learns at the full rates. Under foreground the centroid stands still and the rest is
 slow, with three ways out so that nothing stays foreground for ever:
 - a still object gains weight as a cluster of its own, and in the end counts as background;
-- a pair that keeps changing among the tones around it is moving background: its noise grows;
+- a pair that keeps changing among the tones around it is moving background: its noise is learnt;
 - for a moment after an upheaval of the light, whatever is still is learnt at once.
 """
 
@@ -24,10 +24,8 @@ from segcore.layout import (
 from segcore.state import State
 
 # One outlier may at most count as this much noise.
-Z_CAP = 256
-RESTLESS_Z_CAP = 384
-RESTLESS_SPEED_UP = 2
-RECURRENCE_SPEED_UP = 3
+Z_CAP = 384
+COVERED_Z_CAP = 256
 # In a quiet tile the weights barely move, so they are brought up to date on one turn in so many.
 QUIET_TURNS = 8
 UPHEAVAL_GAIN = GAIN_ONE // 4
@@ -43,17 +41,12 @@ def _learn_block(s: State, block: int, weight_turns: int) -> None:
     weight_rate = spread(min(s.weight_rate * weight_turns, MAX_RATE))
     if s.near_mask[block]:
         covered = to_flags(s.near_mask[block])
-        changing = s.near_mask[block] & s.stirred[block]
-        restless = to_flags(changing & s.displaced[block])
+        restless = s.stirred[block] & s.displaced[block]
+        held = to_flags(s.near_mask[block] & ~restless)
         follow_rate = where(covered, 0, follow_rate)
-        noise_rate = where(covered, s.covered_noise_rate, noise_rate)
-        noise_rate = where(restless, min(s.noise_rate * RESTLESS_SPEED_UP, MAX_RATE), noise_rate)
-        z_cap = where(restless, RESTLESS_Z_CAP, z_cap)
-        # Each return to a colour counts for much more than staying at it: leaves come back.
         weight_rate = where(covered, s.absorb_rate, weight_rate)
-        weight_rate += where(
-            to_flags(changing), min(s.weight_rate * RECURRENCE_SPEED_UP, MAX_RATE), 0
-        )
+        noise_rate = where(held, s.covered_noise_rate, noise_rate)
+        z_cap = where(held, COVERED_Z_CAP, z_cap)
     if s.settling_frames:
         follow_rate = where(to_flags(s.stirred[block]), follow_rate, s.settle_rate)
     adapt_centroid(s, cluster_at(s, block, 0), pairs, follow_rate)

@@ -23,9 +23,9 @@ from segcore.layout import (
 from segcore.state import Lanes, Shorts, State
 
 # Reflections and faint shadows grow with brightness, and no camera's noise shows them.
-LUMA_FLOOR = 512
-LUMA_FLOOR_PER_LEVEL = 2600
-CHROMA_FLOOR = 768
+LUMA_FLOOR = 384
+LUMA_FLOOR_PER_LEVEL = 2730
+CHROMA_FLOOR_SHARE = 2 * ONE // 5
 MIN_PRECISION, MAX_PRECISION = ONE // 128, ONE // 4
 USUAL_MEAN_Z = 140
 MAX_MEAN_Z = 4 * Z_ONE
@@ -39,10 +39,11 @@ def with_floors(s: State, block: int, luma_z: Lanes, chroma_z: Lanes) -> tuple[L
     """The z-values that learning drives to a mean of 1."""
     brightness = load(s.clusters, cluster_at(s, block, 0) + Y1)
     luma_floor = times_fraction(brightness, LUMA_FLOOR_PER_LEVEL) + LUMA_FLOOR
+    chroma_floor = times_fraction(luma_floor, CHROMA_FLOOR_SHARE)
     at = block * NOISE_BLOCK
     return (
         luma_z + times_fraction(load(s.noise, at + LUMA_PRECISION), luma_floor),
-        chroma_z + times_fraction(load(s.noise, at + CHROMA_PRECISION), CHROMA_FLOOR),
+        chroma_z + times_fraction(load(s.noise, at + CHROMA_PRECISION), chroma_floor),
     )
 
 
