@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import mmap
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,11 @@ _MAX_SHAKE = 0.06  # of the width
 _BIT_PLANES = [
     name for name, kind in State.__annotations__.items() if kind is Bits and name != "woken"
 ]
+
+
+def _zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Pages that stay out of memory until they are written. numpy would ask for huge ones."""
+    return np.frombuffer(mmap.mmap(-1, count * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE), dtype)
 
 
 def _inner_pairs(rows: int, pairs: int) -> NDArray[np.bool_]:
@@ -59,7 +65,7 @@ class Workspace:
         self._plane("active", np.int32, state.bands * state.columns)
         self._allocate_samples()
 
-        # Room for a chequerboard. Pages that are never written are never resident.
+        # Room for a chequerboard.
         most_runs = height * math.ceil(width / 4) + 1
         self.runs = self._plane("runs", np.int32, most_runs, layout.RUN_FIELDS)
         self._plane("parents", np.int32, most_runs)
@@ -72,7 +78,7 @@ class Workspace:
     ) -> NDArray[Any]:
         """Allocate a plane with `margin_rows` rows, and two vectors more, before and after it."""
         margin, size = margin_rows * shape[-1] + 2 * LANES, math.prod(shape)
-        memory = np.zeros(size + 2 * margin + _CACHE_LINE, dtype)
+        memory = _zeros(size + 2 * margin + _CACHE_LINE, dtype)
         if fill:
             memory[:] = fill
         first = margin + -memory[margin:].ctypes.data % _CACHE_LINE // memory.itemsize
