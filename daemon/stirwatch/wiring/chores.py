@@ -11,6 +11,7 @@ _TRIM_EVERY_S = 10.0
 @contextmanager
 def every(period_s: float, chore: Callable[[], object]) -> Iterator[None]:
     loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
 
     def repeat() -> None:
         nonlocal timer
