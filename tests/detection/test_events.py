@@ -14,26 +14,27 @@ REASONS = {
     "i": Reason.IN_PLACE,
     "s": Reason.STOPPED,
     "M": Reason.MOTION,
+    "W": Reason.MOTION,
     "D": Reason.MOTION,
     "d": Reason.QUIET,
     "T": Reason.QUIET,
 }
 
 
-def seen(now_s, reason=Reason.MOTION, area=0.01, zone="lawn", track=1):
+def seen(now_s, reason=Reason.MOTION, area=0.01, zone="lawn", track=1, x=0.2):
     """A frame with one thing in it, which set off a second ago."""
     path = ((now_s - 1, 0.1, 0.5), (now_s, 0.2, 0.5))
-    thing = Sighting(track, (0.1, 0.1, area, 1), (0.2, 0.5), area, (zone,), reason, now_s - 1, path)
+    thing = Sighting(track, (0.1, 0.1, area, 1), (x, 0.5), area, (zone,), reason, now_s - 1, path)
     return Observation(now_s, None, () if reason is Reason.QUIET else (thing,), (), reason, area)
 
 
 def play(story):
-    """A letter a second, as in REASONS. D and d are disarmed, and T is an external trigger."""
+    """A letter a second, as in REASONS. W is far from M, D and d are disarmed, T is a trigger."""
     machine, explainer, changes, stretches = EventMachine(TIMING), Explainer(), [], []
     for now_s, letter in enumerate(story):
         if letter == "T":
             machine.trigger(2)
-        observation = seen(now_s, REASONS[letter])
+        observation = seen(now_s, REASONS[letter], x=0.9 if letter == "W" else 0.2)
         changes += [(now_s, *change) for change in machine.update(observation, letter not in "Dd")]
         stretches.append(explainer.update(observation, machine.current is not None))
     changes += [(len(story), *change) for change in machine.finish("stopped")]
@@ -58,7 +59,8 @@ def test_a_pause_shorter_than_the_gap_is_bridged():
 
 
 def test_someone_standing_in_view_is_waited_for_but_not_for_ever():
-    assert ends(".MsssssM...") == [(0, 7, 10, "quiet")]
+    assert ends(".MsssssW...") == [(0, 7, 10, "quiet")]
+    assert ends(".MsssssM......") == [(0, 7, 13, "quiet")]
     assert ends(".Msssssssss") == [(0, 1, 7, "quiet")]
 
 
@@ -115,7 +117,7 @@ def test_any_story_gives_orderly_events_that_hold_all_its_motion(spells):
     assert all(0 <= end_s - start_s <= TIMING.max_length_s for start_s, end_s in spans)
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(spans))
     for now_s, letter in enumerate(story):
-        if letter in "MT":
+        if letter in "MWT":
             assert any(start_s <= now_s <= end_s for start_s, end_s in spans)
         if letter in "Dd":
             assert not any(start_s < now_s <= end_s for start_s, end_s in spans)

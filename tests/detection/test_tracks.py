@@ -56,6 +56,13 @@ def test_rain_is_not_motion_and_hides_no_walker(fps):
     assert max(len(observation.sightings) for observation in wet) <= MAX_BLOBS
 
 
+@rates
+def test_rain_does_not_inherit_the_track_of_somebody_who_has_left(fps):
+    streaks = rain(fps)
+    observations = observe(lambda t: [*streaks(t), *walker(2 * t - 2)], 9, fps)
+    assert 3.5 < max(o.offset_s for o in observations if o.reason is Reason.MOTION) < 6
+
+
 def test_a_fading_ghost_is_not_motion():
     shrinking = observe(
         lambda t: [(100 + 6 * t, 100 + 6 * t, 80 - 12 * t, 80 - 12 * t)], 6, moving=0

@@ -6,7 +6,7 @@ import numpy as np
 
 from segcore import z_boundary
 from segcore.bayes import Decision, Tabulated
-from stirwatch.calibration.survey import EDGES, Counts, Survey
+from stirwatch.calibration.survey import EDGES, Survey
 
 # The ends of the scale are left for people to choose: they leave no margin for other weather.
 SENSITIVITIES = [step / 20 for step in range(2, 19)]
@@ -42,8 +42,10 @@ def advise(quiet: Survey, motion: Survey | None, region: int) -> Advice | None:
     if not learnt.any():
         return None
     background, foreground = Tabulated.from_histogram(learnt, EDGES), None
-    if motion is not None and motion.around_movers is not None:
-        foreground = _unmix(motion.around_movers[region], learnt)
+    if motion is not None and motion.movers is not None:
+        counts = motion.movers[region]
+        if counts.sum() >= _MIN_MOVER_PAIRS:
+            foreground = Tabulated.from_histogram(counts, EDGES)
 
     if foreground is None:
         safe = (s for s in SENSITIVITIES if _share_above(background, s) <= FALSE_RATE_ALLOWED)
@@ -58,17 +60,6 @@ def advise(quiet: Survey, motion: Survey | None, region: int) -> Advice | None:
         _share_above(background, sensitivity),
         _share_above(Tabulated.from_histogram(held_out, EDGES), sensitivity),
     )
-
-
-def _unmix(boxed: Counts, quiet: Counts) -> Tabulated | None:
-    """The movers' density: what their boxes hold, less the background that shows around them.
-
-    A mask would only give the pairs that were found. Instead, pairs below the background's
-    median are taken to be background, and tell how much of it the boxes hold.
-    """
-    low = int(np.searchsorted(quiet.cumsum(), quiet.sum() / 2)) + 1
-    movers = np.maximum(boxed - quiet * (boxed[:low].sum() / quiet[:low].sum()), 0)
-    return Tabulated.from_histogram(movers, EDGES) if movers.sum() >= _MIN_MOVER_PAIRS else None
 
 
 def _share_above(density: Tabulated, sensitivity: float) -> float:

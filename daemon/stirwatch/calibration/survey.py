@@ -26,7 +26,7 @@ class Survey:
     """Histograms have a row for the picture, then one for each zone. Ignored areas are left out."""
 
     blocks: list[Counts] = field(default_factory=list)  # every pair, a few seconds at a time
-    around_movers: Counts | None = None  # the pairs in the boxes of movers
+    movers: Counts | None = None  # the pairs in the masks of confirmed movers
     events: int = 0
     largest_mover: float = 0.0
     watched_s: float = 0.0
@@ -79,8 +79,8 @@ def _count_movers(
             round(x * pairs) : round((x + width) * pairs),
         ] = True
         found.largest_mover = max(found.largest_mover, mover.area)
-    counts = _histograms(bins, regions & boxed)
-    found.around_movers = counts if found.around_movers is None else found.around_movers + counts
+    counts = _histograms(bins, regions & boxed & (seen.result.mask[:, ::2] > 0))
+    found.movers = counts if found.movers is None else found.movers + counts
 
 
 def _histograms(bins: NDArray[np.intp], regions: NDArray[np.bool_]) -> Counts:

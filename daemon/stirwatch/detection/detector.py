@@ -65,7 +65,7 @@ class Detector:
                 Settings(settings.sensitivity, clusters=model[0], absorb_after_s=model[1]),
             )
         self.segmenter.set_sensitivity(sensitivity_map(settings, hidden, self._width, self._height))
-        self._tracker.confirm_s = confirm_s
+        self._tracker.judge.confirm_s = confirm_s
         self._zones = ZoneMap(settings, self._width, self._height)
         self._idle = {
             reason: tuple(
@@ -76,8 +76,7 @@ class Detector:
 
     def reset(self) -> None:
         """Forget the background and the tracks, as after a camera outage."""
-        self.segmenter.reset()
-        self._tracker.tracks.clear()
+        self.segmenter.reset()  # the tracks go while it learns
 
     def background(self) -> Plane:
         """What has been learnt, as a YUYV picture."""
@@ -95,7 +94,7 @@ class Detector:
 
     def observe(self, result: Result, offset_s: float) -> Observation:
         if result.learning:
-            self._tracker.tracks.clear()
+            self._tracker.forget(offset_s)
             backdrop = Reason.LEARNING
         else:
             backdrop = Reason.LIGHT if result.relit >= _RELIT_WORTH_MENTIONING else Reason.QUIET

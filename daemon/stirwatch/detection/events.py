@@ -12,6 +12,7 @@ MAX_EVENT_TRACKS = 16
 _PEAK_MARGIN = 1.1
 _MAX_HINDSIGHT_S = 3.0
 _AT_REST_AFTER_S = 2.0
+_FIDGET = 0.15  # of the picture: motion this near a resting place doesn't mean that it was left
 
 
 class TrackPath(NamedTuple):
@@ -51,7 +52,7 @@ class EventMachine:
         self._earliest_start_s = -math.inf
         self._zones_seen_s: dict[str, float] = {}
         self._now_s = -math.inf
-        self._at_rest = False  # the last mover stopped in view, rather than left
+        self._resting_places: list[tuple[float, float]] = []  # of movers that stopped in view
 
     @property
     def active_zones(self) -> tuple[str, ...]:
@@ -84,8 +85,12 @@ class EventMachine:
             settings = self._settings
             still_s = min(_AT_REST_AFTER_S, settings.quiet_gap_s)
             if observation.reason is Reason.STOPPED and now_s - event.last_seen_s >= still_s:
-                self._at_rest = True
-            wait_s = max(settings.quiet_gap_s, settings.linger_s if self._at_rest else 0.0)
+                self._resting_places = [
+                    thing.centre
+                    for thing in observation.sightings
+                    if thing.reason is Reason.STOPPED
+                ]
+            wait_s = max(settings.quiet_gap_s, settings.linger_s if self._resting_places else 0.0)
             if now_s - event.last_seen_s >= wait_s:
                 return [self._end(event, "quiet")]
         if now_s - event.start_s >= self._settings.max_length_s:
@@ -121,9 +126,10 @@ class EventMachine:
     def _extend(self, event: Event, observation: Observation) -> Event:
         now_s = observation.offset_s
         movers = observation.movers
-        self._at_rest = False
         paths = {path.track: path for path in event.tracks}
         for mover in movers:
+            if all(math.dist(mover.centre, at) > _FIDGET for at in self._resting_places):
+                self._resting_places = []
             self._zones_seen_s.update(dict.fromkeys(mover.zones, now_s))
             if mover.track in paths or len(paths) < MAX_EVENT_TRACKS:
                 paths[mover.track] = TrackPath(mover.track, mover.path)
@@ -139,7 +145,7 @@ class EventMachine:
     def _end(self, event: Event, reason: str) -> Change:
         self.current = None
         self._earliest_start_s = event.last_seen_s
-        self._zones_seen_s = {}
+        self._zones_seen_s, self._resting_places = {}, []
         return Change("end", replace(event, end_reason=reason))
 
 

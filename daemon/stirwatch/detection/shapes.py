@@ -69,6 +69,8 @@ def travel_px(start: Shape, now: Shape, width: int, height: int) -> float:
     """
     across = _shift(now.x - start.x, start.left, start.right, now.left, now.right, width)
     down = _shift(now.y - start.y, start.top, start.bottom, now.top, now.bottom, height)
+    if start.touches_border(width, height):
+        return math.hypot(across, down)
     grown_px = (math.sqrt(now.area / start.area) - 1) * start.length
     return max(math.hypot(across, down), _agreed(grown_px, now.length - start.length))
 
@@ -76,10 +78,12 @@ def travel_px(start: Shape, now: Shape, width: int, height: int) -> float:
 def _shift(
     mass_px: float, low_before: int, high_before: int, low: int, high: int, limit: int
 ) -> float:
-    box_px = (low + high - low_before - high_before) / 2
     # What comes in over the border moves twice as fast as the middle of the part that shows.
-    cut_off = low == low_before == 0 or high == high_before == limit
-    return _agreed(mass_px, box_px) * (2 if cut_off else 1)
+    if low_before == 0 and high > high_before:
+        return _agreed(2 * mass_px, high - high_before)
+    if high_before == limit and low < low_before:
+        return _agreed(2 * mass_px, low - low_before)
+    return _agreed(mass_px, (low + high - low_before - high_before) / 2)
 
 
 def _agreed(one: float, other: float) -> float:
