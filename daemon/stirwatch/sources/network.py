@@ -46,7 +46,7 @@ class NetworkCamera:
             ) as container:
                 if not container.streams.video:
                     raise SourceError(f"{self.name} sends no video: check the path in source.url")
-                if container.format.name in STILL_FORMATS and container.size > 0:
+                if container.format.name in STILL_FORMATS and (container.size or 0) > 0:
                     raise SourceError(f"{self.name} sends one still picture: use its stream's URL")
                 self.granted = container.streams.video[0].codec_context.name
                 if container.format.name in UNTIMED_FORMATS:

@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -78,8 +79,8 @@ def _own_packets(container: InputContainer) -> "Iterator[av.Packet[av.VideoStrea
     points into one. Copies are safe to hand to another thread."""
     for lent in container.demux(container.streams.video[0]):
         if lent.size:
-            packet: av.Packet[av.VideoStream] = av.Packet(lent.size)
-            packet.update(lent)  # type: ignore[arg-type]  # any buffer will do
+            packet: Any = av.Packet(lent.size)
+            packet.update(lent)
             packet.stream, packet.time_base = lent.stream, lent.time_base
             packet.pts, packet.dts = lent.pts, lent.dts
             del lent
