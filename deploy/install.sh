@@ -74,10 +74,10 @@ build_release() {
     chmod 755 "$release"
     say "Installing the Python packages"
     python3 -m venv --system-site-packages "$release"
-    # picamera2's compiled parts break if pip puts another numpy or PyAV in front of the system's.
-    python3 -I -c 'from importlib.metadata import version
-for name in "numpy", "av": print(f"{name}=={version(name)}")' > "$release/constraints.txt"
-    "$release/bin/pip" install --quiet --prefer-binary -c "$release/constraints.txt" "$checkout"
+    # picamera2's compiled parts break if pip puts another numpy in front of the system's.
+    # pip keeps the system's PyAV too, unless it is too old to record with.
+    numpy=$(python3 -I -c 'import numpy; print(numpy.__version__)')
+    "$release/bin/pip" install --quiet --prefer-binary "$checkout" "numpy==$numpy"
     say "Compiling the kernels for this CPU; the first time, this takes a few minutes"
     as_service "$release/bin/python" -I -c 'import segcore; segcore.prepare_kernels()'
     for config in "$CONFIG_DIR"/*.yaml; do

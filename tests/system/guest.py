@@ -72,7 +72,7 @@ class Guest:
 
     def wait_for(self, condition):
         """Repeats a shell command until it succeeds, and returns what it then printed."""
-        loop = f"for try in $(seq 150); do if {condition}; then exit; fi; sleep 2; done"
+        loop = f"for try in $(seq 90); do if {condition}; then exit; fi; sleep 2; done"
         return self.run(f"{loop}; journalctl -n 40 -u 'stirwatch*'; false", 3 * PATIENCE_S)
 
     def write(self, path, text):
