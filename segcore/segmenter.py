@@ -111,9 +111,9 @@ class Segmenter:
             for field in range(5)
         )
         half = 1 << (memory.LEVEL_BITS - 1)
-        levels = ((np.stack([y1, cb, y2, cr], axis=-1) + half) >> memory.LEVEL_BITS).astype(
-            np.uint8
-        )
+        levels: NDArray[np.uint8] = (
+            (np.stack([y1, cb, y2, cr], axis=-1) + half) >> memory.LEVEL_BITS
+        ).astype(np.uint8)
         levels[weight == 0] = 16, 128, 16, 128  # an empty cluster shows as black
         return levels.reshape(self.height, self.width, 2)
 

@@ -30,6 +30,7 @@ class Lanes(Protocol):
     def __le__(self, other: "Operand") -> Flags: ...
     def __gt__(self, other: "Operand") -> Flags: ...
     def __ge__(self, other: "Operand") -> Flags: ...
+    def __eq__(self, other: "Operand") -> Flags: ...  # type: ignore[override]
     def __ne__(self, other: "Operand") -> Flags: ...  # type: ignore[override]
 
 
@@ -85,6 +86,7 @@ class State(ctypes.Structure):
     pitch: int
     bands: int
     rank_size: int  # elements between one rank of clusters and the next
+    scale: int  # pairs over which an edge is measured: blur is wider in a larger picture
     max_shake_px: int
     samples: Ints  # band and column of each sample block
 

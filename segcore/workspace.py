@@ -13,6 +13,8 @@ from segcore.layout import LANES, TILE_ROWS
 from segcore.state import Bits, State
 
 _CACHE_LINE = 64
+_WIDTH_AT_SCALE_1 = 320
+_MAX_SCALE = 3
 _GOLDEN_RATIO = 0.618
 _MAX_SHAKE = 0.06  # of the width
 _BIT_PLANES = [
@@ -25,9 +27,9 @@ def _zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(mmap.mmap(-1, count * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE), dtype)
 
 
-def _inner_pairs(rows: int, pairs: int) -> NDArray[np.bool_]:
+def _inner_pairs(rows: int, pairs: int, scale: int) -> NDArray[np.bool_]:
     inner = np.zeros((rows, pairs), np.bool_)
-    inner[2:-2, 1:-1] = True
+    inner[2 * scale : -2 * scale, scale:-scale] = True
     return inner
 
 
@@ -42,6 +44,7 @@ class Workspace:
         state.columns = math.ceil(width / (2 * LANES))
         state.pitch = state.columns + 1
         state.bands = math.ceil(height / TILE_ROWS)
+        state.scale = min(max(round(width / _WIDTH_AT_SCALE_1), 1), _MAX_SCALE)
         state.max_shake_px = round(_MAX_SHAKE * width)
         self._grid = grid = state.bands * TILE_ROWS, state.pitch
         picture = grid[0], state.pitch * LANES
@@ -55,11 +58,11 @@ class Workspace:
         )
         self._plane("evidence", np.uint8, *picture, margin_rows=2, fill=layout.EVIDENCE_ONE)
         for name in ("frame_luma", "frame_colour", "model_luma", "model_colour"):
-            self._plane(name, np.int16, *picture, margin_rows=6)
+            self._plane(name, np.int16, *picture, margin_rows=6 * state.scale)
         self.bits = {
             name: self._plane(name, np.uint16, *grid, margin_rows=3) for name in _BIT_PLANES
         }
-        self.bits["inner"][:] = self.pack_bits(_inner_pairs(height, width // 2))
+        self.bits["inner"][:] = self.pack_bits(_inner_pairs(height, width // 2, state.scale))
         self._plane("woken", np.uint16, state.bands, state.pitch, margin_rows=1)
         self._plane("fetched", np.uint8, state.bands, state.pitch)
         self._plane("active", np.int32, state.bands * state.columns)

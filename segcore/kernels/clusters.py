@@ -131,7 +131,7 @@ def _sort(s: State, block: int, matched: Lanes) -> Lanes:
                 light, heavy = load(s.clusters, lower + field), load(s.clusters, upper + field)
                 store(s.clusters, lower + field, where(rises, heavy, light))
                 store(s.clusters, upper + field, where(rises, light, heavy))
-            matched = where(rises & ~(matched != rank), rank - 1, matched)
+            matched = where(rises & (matched == rank), rank - 1, matched)
     return matched
 
 
@@ -143,11 +143,11 @@ def update(s: State, block: int, pairs: Pairs, weight_rate: Lanes, centroid_rate
     weight_rate = where(missed, 0, weight_rate)
     for rank in range(s.ranks):
         at = cluster_at(s, block, rank)
-        others = matched != rank
-        weight = _approach(s, load(s.clusters, at + WEIGHT), where(others, 0, ONE), weight_rate)
+        hit = matched == rank
+        weight = _approach(s, load(s.clusters, at + WEIGHT), where(hit, ONE, 0), weight_rate)
         store(s.clusters, at + WEIGHT, weight)
-        if any_of(~others):
-            adapt_centroid(s, at, pairs, where(others, 0, centroid_rate))
+        if any_of(hit):
+            adapt_centroid(s, at, pairs, where(hit, centroid_rate, 0))
     if any_of(missed):
         _replace_lightest(s, block, pairs, missed)
     # The heaviest takes the remainder, so rounding can never move the sum from 1.

@@ -26,7 +26,7 @@ from segcore.layout import (
     ONE,
     TILE_ROWS,
 )
-from segcore.state import Lanes, Pairs, Shorts, State
+from segcore.state import Lanes, Operand, Pairs, Shorts, State
 
 NEW_Z = 96
 NEW_COLOUR_Z = 256
@@ -49,12 +49,19 @@ def note_tones(s: State, block: int) -> None:
 
 
 @kernel
-def _gradients(tones: Shorts, at: int, down: int) -> tuple[Lanes, Lanes]:
-    """Across and down, over four pixels. Each is the sum of three differences."""
-    falling = load(tones, at + down + 1) - load(tones, at - down - 1)
-    rising = load(tones, at - down + 1) - load(tones, at + down - 1)
+def _steps(s: State) -> tuple[int, int]:
+    """The same distance in the picture, to the right and downwards."""
+    return s.scale, 2 * s.scale * s.pitch * LANES
+
+
+@kernel
+def _gradients(s: State, tones: Shorts, at: int) -> tuple[Lanes, Lanes]:
+    """Across and down. Each is the sum of three differences."""
+    right, down = _steps(s)
+    falling = load(tones, at + down + right) - load(tones, at - down - right)
+    rising = load(tones, at - down + right) - load(tones, at + down - right)
     return (
-        falling + rising + load(tones, at + 1) - load(tones, at - 1),
+        falling + rising + load(tones, at + right) - load(tones, at - right),
         falling - rising + load(tones, at + down) - load(tones, at - down),
     )
 
@@ -67,7 +74,7 @@ def _ramp(frame: Shorts, model: Shorts, at: int, step: int) -> Lanes:
 
 
 @kernel
-def _novelty(frame: Lanes, model: Lanes, most_gain: Lanes) -> Lanes:
+def _novelty(frame: Lanes, model: Lanes, most_gain: Operand) -> Lanes:
     """How far a gradient lies outside what light could have made of the background's."""
     strongest = model * most_gain
     return most(frame - most(strongest, 0), least(strongest, 0) - frame)
@@ -90,7 +97,7 @@ def _exceeds(gradient: Lanes, precision: Lanes, z: int) -> int:
 
 
 @kernel
-def _luma_edges(s: State, block: int, down: int) -> tuple[int, int, int]:
+def _luma_edges(s: State, block: int) -> tuple[int, int, int]:
     """The pairs with new, kept and lost edges."""
     at, frame, model = block * LANES, s.frame_luma, s.model_luma
     now, before = load(frame, at) - NEAR_BLACK, load(model, at) - NEAR_BLACK
@@ -98,9 +105,10 @@ def _luma_edges(s: State, block: int, down: int) -> tuple[int, int, int]:
     most_gain = where(now * 2 > before * 3, where(now > before * 3, 8, 4), 2)
     least_gain = where(now * 3 < before * 2, where(now * 3 < before, ONE // 4, ONE // 2), ONE)
     soft = abs(now - before)  # a step under a third of the change is soft: gradients sum three
-    frame_x, frame_y = _gradients(frame, at, down)
-    model_x, model_y = _gradients(model, at, down)
-    new_x = _novelty(frame_x, model_x, most_gain) - most(_ramp(frame, model, at, 1), soft)
+    frame_x, frame_y = _gradients(s, frame, at)
+    model_x, model_y = _gradients(s, model, at)
+    right, down = _steps(s)
+    new_x = _novelty(frame_x, model_x, most_gain) - most(_ramp(frame, model, at, right), soft)
     new_y = _novelty(frame_y, model_y, most_gain) - most(_ramp(frame, model, at, down), soft)
     kept_x, lost_x = _kept_and_lost(frame_x, model_x, most_gain, least_gain)
     kept_y, lost_y = _kept_and_lost(frame_y, model_y, most_gain, least_gain)
@@ -113,18 +121,19 @@ def _luma_edges(s: State, block: int, down: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _new_colour_edges(s: State, block: int, down: int) -> int:
-    frame_x, frame_y = _gradients(s.frame_colour, block * LANES, down)
-    model_x, model_y = _gradients(s.model_colour, block * LANES, down)
+def _new_colour_edges(s: State, block: int) -> int:
+    frame_x, frame_y = _gradients(s, s.frame_colour, block * LANES)
+    model_x, model_y = _gradients(s, s.model_colour, block * LANES)
     new = most(_novelty(frame_x, model_x, 3), _novelty(frame_y, model_y, 3))
     return _exceeds(new, load(s.noise, block * NOISE_BLOCK + CHROMA_PRECISION), NEW_COLOUR_Z)
 
 
 @kernel
-def _could_be_displaced(s: State, at: int, down: int) -> int:
+def _could_be_displaced(s: State, at: int) -> int:
     """The pairs whose luma the background has close by, as it does around a swaying branch."""
     low = high = load(s.model_luma, at)
-    for step in (-3, 3, -3 * down, 3 * down):
+    right, down = _steps(s)
+    for step in (-3 * right, 3 * right, -3 * down, 3 * down):
         low, high = (
             least(low, load(s.model_luma, at + step)),
             most(high, load(s.model_luma, at + step)),
@@ -135,18 +144,17 @@ def _could_be_displaced(s: State, at: int, down: int) -> int:
 @kernel
 def compare_edges(s: State) -> None:
     """Fill in the edge planes for the foreground in `raw`."""
-    down = 2 * s.pitch * LANES
     s.kept_minus_lost = 0
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
             raw = s.raw[block]
             if raw:
-                new, kept, lost = _luma_edges(s, block, down)
-                new |= _new_colour_edges(s, block, down)
+                new, kept, lost = _luma_edges(s, block)
+                new |= _new_colour_edges(s, block)
                 kept &= raw & s.inner[block]
                 s.new_edges[block], s.kept_edges[block] = new & raw, kept
                 # A lost edge shows that something has come, but not that it is still there.
                 s.spare[block] = (new | (lost & ~s.mask[block])) & raw
                 s.kept_minus_lost += count_bits(kept) - count_bits(lost & raw)
-                s.displaced[block] = _could_be_displaced(s, block * LANES, down)
+                s.displaced[block] = _could_be_displaced(s, block * LANES)

@@ -29,7 +29,7 @@ def _spread_sideways(seeds: int, passable: int, rightwards: bool) -> int:
 
 @kernel
 def _shelter(s: State, block: int, vertical: Bits, sideways: Bits, forwards: bool) -> None:
-    """Which of a block's pairs have a wall above and to the left, or else below and to the right."""
+    """Mark the pairs with a wall above and to the left, or else below and to the right."""
     raw, step = s.raw[block], 1 if forwards else -1
     walls, passable = raw & s.walls[block], raw & ~s.kept_edges[block]
     vertical[block] = walls | (passable & _shelter_beside(s, vertical, block - step * s.pitch))

@@ -10,7 +10,7 @@ from segcore.kernels.clusters import centroid, cluster_at, set_centroid
 from segcore.kernels.evidence import has_other_backgrounds
 from segcore.kernels.frame import fetch_tile, seen_pairs
 from segcore.kernels.language import kernel
-from segcore.kernels.samples import clear_sample, quantile
+from segcore.kernels.samples import clear_sample, off_mean, quantile
 from segcore.kernels.vectors import (
     add_saturating,
     count_bits,
@@ -48,11 +48,6 @@ def _sample_gain(pairs: Pairs, model: Pairs) -> int:
 
 
 @kernel
-def _off_mean(levels: Lanes) -> Lanes:
-    return levels - total(levels >> 4)
-
-
-@kernel
 def measure_gain(s: State) -> int:
     """The change of light as a fraction of GAIN_ONE.
 
@@ -66,7 +61,7 @@ def measure_gain(s: State) -> int:
             pairs, model = seen_pairs(s, block), centroid(s, cluster_at(s, block, 0))
             s.measures[count] = _sample_gain(pairs, model)
             count += 1
-            before, now = _off_mean(model[0]), _off_mean(pairs[0])
+            before, now = off_mean(model[0]), off_mean(pairs[0])
             marked = to_bits(abs(before) > TEXTURE)
             textured += count_bits(marked)
             same_pattern += count_bits(marked & to_bits((before ^ now) >= 0))
@@ -74,7 +69,7 @@ def measure_gain(s: State) -> int:
         return s.exposure_change
     gain = quantile(s.measures, count, 50)
     if abs(gain) <= DEAD_BAND or (
-        5 * same_pattern < 4 * textured and gain * s.exposure_change <= 0
+        4 * same_pattern < 3 * textured and gain * s.exposure_change <= 0
     ):
         return 0
     return gain if quantile(s.measures, count, 25 if gain > 0 else 75) * gain > 0 else 0
@@ -88,9 +83,10 @@ def _amplify(levels: Lanes, gain: int) -> Lanes:
 
 
 @kernel
-def _towards(value: Lanes, change: Lanes, goal: Lanes, slack: Lanes) -> Lanes:
+def _towards(value: Lanes, change: Lanes, goal: Lanes, down: Lanes, up: Lanes) -> Lanes:
+    """Apply `change`, then move towards `goal` by at most `down` or `up`."""
     moved = most(add_saturating(value, change), 0)
-    return least(moved + least(most(goal - moved, 0 - slack), slack), WHITE)
+    return least(moved + least(most(goal - moved, 0 - down), up), WHITE)
 
 
 @kernel
@@ -98,12 +94,13 @@ def _relight_cluster(s: State, at: int, gain: int, pairs: Pairs, visible: Flags)
     y1, y2, cb, cr = centroid(s, at)
     change_1, change_2 = _amplify(_brightness(y1), gain), _amplify(_brightness(y2), gain)
     slack = where(visible, most(abs(change_1), abs(change_2)), 0)
-    chroma_slack = slack >> 2
+    # Twice a large dimming would reach black, and so explain any dark object.
+    down, chroma = slack >> (1 if gain < 0 else 0), slack >> 2
     relit = (
-        _towards(y1, change_1, pairs[0], slack),
-        _towards(y2, change_2, pairs[1], slack),
-        _towards(cb, _amplify((cb - (GREY - 64)) >> LEVEL_BITS, gain), pairs[2], chroma_slack),
-        _towards(cr, _amplify((cr - (GREY - 64)) >> LEVEL_BITS, gain), pairs[3], chroma_slack),
+        _towards(y1, change_1, pairs[0], down, slack),
+        _towards(y2, change_2, pairs[1], down, slack),
+        _towards(cb, _amplify((cb - (GREY - 64)) >> LEVEL_BITS, gain), pairs[2], chroma, chroma),
+        _towards(cr, _amplify((cr - (GREY - 64)) >> LEVEL_BITS, gain), pairs[3], chroma, chroma),
     )
     set_centroid(s, at, relit, to_flags(-1))
 

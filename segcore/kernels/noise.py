@@ -39,6 +39,7 @@ def with_floors(s: State, block: int, luma_z: Lanes, chroma_z: Lanes) -> tuple[L
     """The z-values that learning drives to a mean of 1."""
     brightness = load(s.clusters, cluster_at(s, block, 0) + Y1)
     luma_floor = times_fraction(brightness, LUMA_FLOOR_PER_LEVEL) + LUMA_FLOOR
+    luma_floor >>= s.smoothing  # grain drowns what the floor is there to hide
     chroma_floor = times_fraction(luma_floor, CHROMA_FLOOR_SHARE)
     at = block * NOISE_BLOCK
     return (
@@ -71,7 +72,7 @@ def measure_unrest(s: State) -> None:
             luma, chroma = with_floors(s, block, luma, chroma)
             s.measures[count] = total(least(luma, MAX_MEAN_Z)) // LANES
             s.other_measures[count] = total(least(chroma, MAX_MEAN_Z)) // LANES
-            count += 1
+            count += s.measures[count] < MAX_MEAN_Z * 7 // 8  # beyond that it is an object
     s.luma_damping = s.chroma_damping = ONE
     if 8 * count >= SAMPLES:
         s.luma_damping = _damping(s.measures, count)

@@ -3,7 +3,7 @@
 from segcore.kernels.clusters import centroid, cluster_at
 from segcore.kernels.frame import probe_row, seen_pairs
 from segcore.kernels.language import kernel
-from segcore.kernels.vectors import count_bits, load, to_bits
+from segcore.kernels.vectors import count_bits, load, to_bits, total
 from segcore.layout import LANES
 from segcore.state import Lanes, Shorts, State
 
@@ -27,6 +27,11 @@ def luma_distance(s: State, seen_block: int, model_block: int) -> Lanes:
     """From the background, in eighths of a level."""
     pairs, model = seen_pairs(s, seen_block), centroid(s, cluster_at(s, model_block, 0))
     return (abs(pairs[0] - model[0]) >> 4) + (abs(pairs[1] - model[1]) >> 4)
+
+
+@kernel
+def off_mean(values: Lanes) -> Lanes:
+    return values - total(values >> 4)
 
 
 @kernel

@@ -4,12 +4,12 @@ It walks downhill on the samples' distance from the background. What is left, un
 shows up as noise along edges and is learnt as such.
 """
 
-from segcore.kernels.clusters import deviations
+from segcore.kernels.clusters import centroid, cluster_at
 from segcore.kernels.frame import copy_block, seen_pairs
 from segcore.kernels.language import kernel
-from segcore.kernels.samples import luma_distance, sample_place
-from segcore.kernels.vectors import least, to_flags, total, where
-from segcore.layout import LANES, SAMPLES
+from segcore.kernels.samples import luma_distance, off_mean, sample_place
+from segcore.kernels.vectors import least, load, times_fraction, to_flags, total, where
+from segcore.layout import LANES, LUMA_PRECISION, NOISE_BLOCK, SAMPLES
 from segcore.state import Lanes, State
 
 MISFIT_CAP = 640  # so that an object in a sample can't outweigh the rest
@@ -41,8 +41,14 @@ def _misfit(s: State, x: int, y: int) -> int:
 
 @kernel
 def _total_z(s: State, sample: int, x: int, y: int) -> int:
+    """Of the sample's pattern, whatever its brightness: a change of light is not a shift."""
     block = _shifted_sample(s, sample, x, y)
-    return _background_total(s, block, deviations(s, block, 0, seen_pairs(s, s.columns))[0])
+    pairs, model = seen_pairs(s, s.columns), centroid(s, cluster_at(s, block, 0))
+    quarter_change = ((pairs[0] - model[0]) >> 2) + ((pairs[1] - model[1]) >> 2)
+    precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
+    return _background_total(
+        s, block, times_fraction(abs(off_mean(quarter_change)), precision << 2)
+    )
 
 
 @kernel
@@ -53,7 +59,7 @@ def _everything_moved(s: State, x: int, y: int) -> bool:
         unmoved, moved = _total_z(s, sample, 0, 0), _total_z(s, sample, x, y)
         better += 4 * moved < 3 * unmoved
         worse += 3 * moved > 4 * unmoved
-    return 4 * worse < better
+    return 2 * worse < better
 
 
 @kernel
@@ -64,7 +70,7 @@ def find_shake(s: State) -> None:
     if unmoved <= STEADY_MISFIT * LANES * SAMPLES:
         return
     x = y = 0
-    step = 2
+    step = 2 * s.scale
     while step:
         from_x, from_y = x, y
         for way in range(9):
@@ -76,6 +82,6 @@ def find_shake(s: State) -> None:
                 if misfit < best:
                     best, x, y = misfit, try_x, try_y
         if x == from_x and y == from_y:
-            step -= 1
+            step >>= 1
     if 100 * best < REQUIRED_PERCENT * unmoved and _everything_moved(s, x, y):
         s.shake_x, s.shake_y = x, y

@@ -51,7 +51,14 @@ def _define_operators() -> None:
                 emit = getattr(ir.IRBuilder, instruction)
                 define(getattr(operator, form), emit, kind, kind, kind)
         define(operator.invert, ir.IRBuilder.not_, kind, kind)
-    for name, sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "ne": "!="}.items():
+    for name, sign in {
+        "lt": "<",
+        "le": "<=",
+        "gt": ">",
+        "ge": ">=",
+        "eq": "==",
+        "ne": "!=",
+    }.items():
 
         def compare(builder: Any, a: Any, b: Any, sign: str = sign) -> Any:
             return builder.icmp_signed(sign, a, b)
