@@ -1,0 +1,141 @@
+"""The default detector's masks, one mechanism at a time."""
+
+import ctypes
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from segcore import Segmenter, Settings, native
+from tests.segcore.pictures import box_mask, noisy, overlap, textured, with_box
+
+WIDTH, HEIGHT, FPS = 192, 128, 10
+BOX = 80, 40, 24, 48
+SCENE = textured(WIDTH, HEIGHT)
+TRUTH = box_mask(SCENE.shape, BOX)
+
+
+class Camera:
+    """A segmenter that has watched `scene` for a few seconds."""
+
+    def __init__(self, scene=SCENE, fps=FPS, sigma=1.5, **settings):
+        self.segmenter = Segmenter(WIDTH, HEIGHT, fps, Settings(**settings))
+        self._rng, self._sigma = np.random.default_rng(0), sigma
+        self.show(scene, 4 * fps)
+
+    def show(self, frame, count=1, **options):
+        for _ in range(count):
+            result = self.segmenter.apply(noisy(frame, self._rng, self._sigma), **options)
+        return result
+
+
+def relit(frame, gain):
+    frame = frame.astype(float)
+    frame[:, :, 0] = 16 + (frame[:, :, 0] - 16) * gain
+    return frame
+
+
+def test_an_object_is_one_blob_from_its_first_frame():
+    result = Camera().show(with_box(SCENE, BOX))
+    (blob,) = result.blobs
+    assert overlap(result.mask, TRUTH) > 0.9
+    assert blob.centre == pytest.approx((91.5, 63.5), abs=1)
+    assert blob.contrast == pytest.approx(115, abs=20) and blob.moving > 0.9
+
+
+def test_a_result_outlives_later_frames():
+    camera = Camera()
+    result = camera.show(with_box(SCENE, BOX))
+    assert not camera.show(SCENE, 3).blobs
+    assert overlap(result.mask, TRUTH) > 0.9
+
+
+@pytest.mark.parametrize(("fps", "absorb_after_s"), [(4, 10), (10, 20), (30, 10)])
+def test_a_still_object_becomes_background_on_time(fps, absorb_after_s):
+    camera, parked = Camera(fps=fps, absorb_after_s=absorb_after_s), with_box(SCENE, BOX)
+    assert overlap(camera.show(parked, round(0.85 * absorb_after_s * fps)).mask, TRUTH) > 0.85
+    assert not camera.show(parked, round(0.3 * absorb_after_s * fps)).blobs
+
+
+def test_what_leaves_leaves_no_ghost():
+    camera = Camera(with_box(SCENE, BOX))
+    assert not camera.show(SCENE, 3).blobs
+    assert not camera.show(SCENE, 10 * FPS).blobs
+    assert abs(camera.segmenter.centroids().astype(int) - SCENE).max() < 15
+
+
+@pytest.mark.parametrize(("gain", "luma"), [(0.4, 235), (1.5, 20)])
+def test_an_object_is_seen_through_a_change_of_gain(gain, luma):
+    result = Camera().show(relit(with_box(SCENE, BOX, luma), gain))
+    assert result.relit and overlap(result.mask, TRUTH) > 0.8
+
+
+def test_the_exposure_is_used_when_the_background_is_hidden():
+    covered = with_box(SCENE, (0, 0, WIDTH - 8, HEIGHT))
+    for exposure, least, most in ((1.0, 0.99, 1.01), (0.25, 0.5, 0.6)):
+        camera = Camera()
+        camera.show(covered, 2, exposure=1.0)
+        camera.show(covered, exposure=exposure)
+        ratio = (camera.segmenter.centroids()[:, :, 0].mean() - 16) / (SCENE[:, :, 0].mean() - 16)
+        assert least < ratio < most
+
+
+def test_a_soft_shadow_beside_an_object_is_left_out():
+    rows, columns = np.indices((HEIGHT, WIDTH))
+    shadow = 1 - 0.4 * np.exp(-((columns - 125) ** 2 + (rows - 64) ** 2) / 40**2)
+    assert overlap(Camera().show(with_box(relit(SCENE, shadow), BOX)).mask, TRUTH) > 0.7
+
+
+@pytest.mark.parametrize("shift", [(2, -3), (-1, 4)])
+def test_shake_is_taken_out_and_the_mask_stays_on_the_object(shift):
+    wide = textured(WIDTH + 16, HEIGHT + 16)
+    camera = Camera(wide[8:-8, 8:-8])
+    shaken = np.roll(wide, shift, (0, 1))[8:-8, 8:-8]
+    assert overlap(camera.show(with_box(shaken, BOX)).mask, TRUTH) > 0.8
+
+
+def test_a_faint_object_is_found_in_heavy_grain():
+    dark = np.full_like(SCENE, (45, 128))
+    camera = Camera(dark, sigma=8)
+    assert not camera.show(dark, 50).blobs
+    assert overlap(camera.show(with_box(dark, BOX, 59, 128), 2).mask, TRUTH) > 0.7
+
+
+def test_sensitivity_decides_a_faint_object():
+    plain = np.full_like(SCENE, (100, 128))
+    faint = with_box(plain, BOX, luma=116, chroma=128)
+    assert not Camera(plain, sensitivity=0.1).show(faint, 2).blobs
+    assert Camera(plain, sensitivity=0.9).show(faint, 2).blobs
+
+
+def test_an_ignored_area_is_never_foreground_even_inside_an_object():
+    camera, ignored = Camera(), box_mask(SCENE.shape, (88, 56, 8, 10))
+    camera.segmenter.set_sensitivity(np.where(ignored, np.nan, 0.5))
+    mask = camera.show(with_box(SCENE, BOX)).mask
+    assert not mask[ignored].any() and overlap(mask, TRUTH & ~ignored) > 0.9
+
+
+def test_reset_gives_a_new_segmenter():
+    used, new = Camera().segmenter, Segmenter(WIDTH, HEIGHT, FPS)
+    used.apply(with_box(SCENE, BOX))
+    used.reset()
+    for number in range(20):
+        frame = with_box(textured(WIDTH, HEIGHT, seed=1), (8 * number, 40, 24, 48))
+        ours, theirs = used.apply(frame), new.apply(frame)
+        assert ours.learning == (number < FPS) and ours.blobs == theirs.blobs
+    assert ours.blobs
+
+
+def test_a_frame_allocates_nothing_of_its_size():
+    segmenter, frame = Segmenter(640, 480), textured(640, 480)
+    busy = with_box(frame, BOX)
+    segmenter.apply(frame)
+    tracemalloc.start()
+    assert segmenter.apply(busy).blobs
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 640 * 480 / 20
+
+
+def test_the_kernels_are_called_without_the_gil():
+    assert not native.load_kernels().func._flags_ & ctypes._FUNCFLAG_PYTHONAPI
