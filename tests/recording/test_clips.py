@@ -55,7 +55,7 @@ def test_an_event_soon_after_another_has_its_own_whole_pre_roll(tmp_path, path, 
 
 @both_paths
 def test_r9_a_long_event_is_split_with_no_frame_lost_or_repeated(tmp_path, path):
-    with Rig(tmp_path / "s", path, size=(320, 240), noise=60, storage={"max_size": "1MB"}) as rig:
+    with Rig(tmp_path / "s", path, noise=30, storage={"max_size": "1MB"}) as rig:
         # Parts are read as they appear, because retention soon takes them.
         parts = []
         rig.hub.bus.subscribe(

@@ -65,7 +65,8 @@ def test_r9_motion_that_never_stops(start_daemon, tmp_path):
         assert daemon.wait() == 0
         clips = [play(daemon.storage / clip["path"]) for clip in daemon.find("clip")]
         assert len(clips) == len(daemon.find("motion_start")) >= 3
-        assert all(unbroken(clip.numbers) and clip.duration_s <= 10.5 for clip in clips)
+        assert all(unbroken(clip.numbers) for clip in clips)
+        assert max(clip.duration_s for clip in clips) <= 3 + 3 + 3 + 2.2  # and a GOP
         assert {number for clip in clips for number in clip.numbers} == set(range(12 * FPS))
 
 

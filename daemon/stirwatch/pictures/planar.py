@@ -11,6 +11,12 @@ def i420_copy(picture: Picture) -> Picture:
     return Picture("i420", tuple(plane.copy() for plane in _planes(picture)))
 
 
+def copy_pixels(source: Picture, target: Picture) -> None:
+    """Into an i420 picture of the same size."""
+    for plane, target_plane in zip(_planes(source), target.planes, strict=True):
+        target_plane[:] = plane
+
+
 def _planes(picture: Picture) -> tuple[Plane, ...]:
     first = picture.planes[0]
     if picture.layout == "i420":

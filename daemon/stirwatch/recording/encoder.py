@@ -7,16 +7,19 @@ import av
 import numpy as np
 
 from stirwatch.frames import Packet, Picture
+from stirwatch.pictures.planar import copy_pixels
 from stirwatch.recording.mp4 import TICKS_A_SECOND, TIME_BASE
 
 KEYFRAME_EVERY_S = 2.0
-_MAX_BITS_A_PIXEL = 0.25  # so that a noisy night doesn't fill the card
+# So that a noisy night doesn't fill the card. Small or slow video needs more bits for each pixel,
+# and is allowed the rate of 640x480 at 25 frames a second.
+_MAX_BITS_A_PIXEL = 0.25
 _PIXELS_A_THREAD = 1280 * 720
 
 
 class Encoder:
     def __init__(self, width: int, height: int, fps: float, crf: int) -> None:
-        max_rate = max(100_000, round(width * height * fps * _MAX_BITS_A_PIXEL))
+        max_rate = round(max(width * height, 640 * 480) * max(fps, 25) * _MAX_BITS_A_PIXEL)
         self._codec = codec = av.CodecContext.create("libx264", "w")
         codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         codec.time_base, codec.framerate = TIME_BASE, Fraction(fps).limit_denominator(1001)
@@ -28,7 +31,8 @@ class Encoder:
             "tune": "zerolatency",
             "crf": str(crf),
             "maxrate": str(max_rate),
-            "bufsize": str(2 * max_rate),
+            "bufsize": str(4 * max_rate),
+            "x264-params": "deblock=0,0",  # which the preset turns off
         }
         self._frame = av.VideoFrame(width, height, "yuv420p")
         self._last_pts = -1
@@ -43,9 +47,8 @@ class Encoder:
         )
 
     def load(self, picture: Picture) -> None:
-        """Copy an i420 picture to the canvas, where it can be drawn on."""
-        for target, plane in zip(self.canvas.planes, picture.planes, strict=True):
-            target[:] = plane
+        """Copy a picture to the canvas, where it can be drawn on."""
+        copy_pixels(picture, self.canvas)
 
     def encode(self, offset_s: float) -> Packet:
         """The canvas as Annex B, with parameter sets before each keyframe."""

@@ -1,9 +1,13 @@
 """The pre-roll as raw frames, which is also the encoder's queue."""
 
+import mmap
 from collections import deque
 from dataclasses import dataclass
 
+import numpy as np
+
 from stirwatch.frames import Picture
+from stirwatch.pictures.planar import copy_pixels
 
 # A gap in frames that will surely be in a clip counts this much more than in those that only might.
 _SURE_WEIGHT = 8
@@ -22,12 +26,22 @@ class FrameRing:
 
     def __init__(self) -> None:
         self.frames: deque[RawFrame] = deque()
+        self._spare: deque[Picture] = deque(maxlen=2)
+
+    def copy_of(self, picture: Picture) -> Picture:
+        """In memory of the ring's own. A decoder's would be padded, and never given back."""
+        copy = self._spare.pop() if self._spare else _mapped(picture.width, picture.height)
+        copy_pixels(picture, copy)
+        return copy
+
+    def recycle(self, frame: RawFrame) -> None:
+        self._spare.append(frame.picture)
 
     def forget_before(self, keep_from_s: float) -> bool:
         """Keeps the last frame at or before that time. True if any went."""
         frames, count = self.frames, len(self.frames)
         while len(frames) > 1 and frames[1].offset_s <= keep_from_s:
-            frames.popleft()
+            self.recycle(frames.popleft())
             frames[0].dropped_before = 0
         return len(frames) < count
 
@@ -41,4 +55,12 @@ class FrameRing:
             ]
             index = 1 + costs.index(min(costs))
             self.frames[index + 1].dropped_before += 1 + self.frames[index].dropped_before
+            self.recycle(self.frames[index])
             del self.frames[index]
+
+
+def _mapped(width: int, height: int) -> Picture:
+    """A mapping goes back to the system when it is dropped, which heap memory may not."""
+    memory = np.frombuffer(mmap.mmap(-1, width * height * 3 // 2, mmap.MAP_PRIVATE), np.uint8)
+    blue, red = memory[width * height :].reshape(2, height // 2, width // 2)
+    return Picture("i420", (memory[: width * height].reshape(height, width), blue, red))

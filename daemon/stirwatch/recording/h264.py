@@ -1,6 +1,7 @@
 """H.264's two framings: units after start codes (Annex B), or after their lengths (avcC)."""
 
 _START_CODE = b"\0\0\0\1"
+_LOST_SECTOR = bytes(512)
 
 
 class AnnexB:
@@ -12,12 +13,13 @@ class AnnexB:
         self._length_bytes = (extradata[4] & 3) + 1 if is_avcc else 0
 
     def convert(self, data: bytes) -> bytes:
+        """Without the zeros that some encoders pad with, which would look like lost data."""
         if not self._length_bytes:
-            return data
+            return data.rstrip(b"\0")
         units, position = [b""], 0
         while position < len(data):
             unit, position = _unit_at(data, position, self._length_bytes)
-            units.append(unit)
+            units.append(unit.rstrip(b"\0"))
         return _START_CODE.join(units)
 
 
@@ -26,7 +28,7 @@ def is_whole(samples: bytes) -> bool:
     position = 0
     while position < len(samples):
         unit, position = _unit_at(samples, position, 4)
-        if not unit or bytes(64) in unit:
+        if not unit or _LOST_SECTOR in unit:
             return False
     return position == len(samples)
 

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from stirwatch.clips import ClipStore
-from stirwatch.frames import Frame, Picture, Stream
+from stirwatch.frames import Frame, Packet, Picture, Stream
 from stirwatch.recording.cutter import Cutter
 from stirwatch.recording.encoder import Encoder
 from stirwatch.recording.frame_ring import FrameRing, RawFrame
 
 PACKET_RING_BYTES = 32 * 10**6
+_BATCH_S = 0.25  # after each sleep the caches are cold, so packets are cheaper by the handful
 
 
 class PacketPath:
@@ -20,11 +21,23 @@ class PacketPath:
     def __init__(self, stream: Stream, store: ClipStore, ring_bytes: int) -> None:
         self._cutter = Cutter(stream, store, ring_bytes)
         self.start, self.end = self._cutter.start, self._cutter.end
-        self.finish = self._cutter.finish
+        self._waiting: list[Packet] = []
+        self._due_s = -math.inf
 
     def add(self, frame: Frame, keep_from_s: float) -> None:
-        for packet in frame.packets:
+        self._waiting += frame.packets
+        if frame.offset_s >= self._due_s:
+            self._due_s = frame.offset_s + _BATCH_S
+            self._pass_on(keep_from_s)
+
+    def finish(self) -> None:
+        self._pass_on(-math.inf)
+        self._cutter.finish()
+
+    def _pass_on(self, keep_from_s: float) -> None:
+        for packet in self._waiting:
             self._cutter.add(packet, keep_from_s)
+        self._waiting.clear()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,14 +60,17 @@ class RawPath:
         self._cutter = Cutter(self._stream, store, PACKET_RING_BYTES)
         self._ring = FrameRing()
         self._encoder: Encoder | None = None
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
         self._keep_from_s = -math.inf
         self._encoding_now = self._finishing = False
 
     def add(self, frame: Frame, keep_from_s: float) -> None:
-        raw = RawFrame(frame.full().keep(), frame.offset_s, self._encoding.wall_clock())
+        raw = RawFrame(
+            self._ring.copy_of(frame.full()), frame.offset_s, self._encoding.wall_clock()
+        )
         capacity = self._encoding.capacity
-        with self._changed:
+        with self._lock:
             self._keep_from_s = keep_from_s
             self._ring.frames.append(raw)
             if self._encoding_now:
@@ -63,11 +79,13 @@ class RawPath:
             else:
                 self._forget_before(keep_from_s)
                 # The rest is for the frames that arrive while the encoder starts.
-                self._ring.thin_to(capacity * 9 // 10, frame.offset_s - self._encoding.sure_s)
-        self._encode_if_unthreaded()
+                if len(self._ring.frames) > (capacity := capacity * 9 // 10):
+                    self._ring.thin_to(capacity, frame.offset_s - self._encoding.sure_s)
+        if self._encoding_now:
+            self._encode_if_unthreaded()
 
     def start(self, event: int, from_s: float) -> None:
-        with self._changed:
+        with self._lock:
             self._cutter.start(event, from_s)
             if not self._encoding_now:
                 self._encoding_now = True
@@ -76,19 +94,19 @@ class RawPath:
                     self._encoding.spawn(self._run)
 
     def end(self, event: int, until_s: float) -> None:
-        with self._changed:
+        with self._lock:
             self._cutter.end(event, until_s)
 
     def finish(self) -> None:
         """No more frames will come. Those that wait are still encoded, in the background."""
-        with self._changed:
+        with self._lock:
             self._finishing = True
             self._changed.notify()
         self._encode_if_unthreaded()
 
     def hurry(self) -> None:
         """Skip to the last waiting frame, so that the clip can be closed."""
-        with self._changed:
+        with self._lock:
             self._ring.thin_to(2, -math.inf)
 
     def _forget_before(self, keep_from_s: float) -> None:
@@ -110,7 +128,7 @@ class RawPath:
 
     def _step(self) -> bool:
         """Encode one frame. False once no clip is wanted."""
-        with self._changed:
+        with self._lock:
             self._changed.wait_for(self._has_work)
             if not self._ring.frames:
                 self._cutter.finish()
@@ -121,11 +139,12 @@ class RawPath:
             stream.width, stream.height, stream.fps, self._encoding.crf
         )
         encoder.load(raw.picture)
+        self._ring.recycle(raw)
         self._encoding.paint(encoder.canvas, raw)
         packet = encoder.encode(raw.offset_s)
         if raw.dropped_before:
             self._encoding.count_drops(raw.dropped_before)
-        with self._changed:
+        with self._lock:
             self._cutter.add(packet, self._keep_from_s, raw.dropped_before)
             return self._carry_on()
 

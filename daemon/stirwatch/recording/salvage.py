@@ -31,7 +31,7 @@ def salvage(path: Path) -> ClipFacts | None:
             ]
             start_s = float(container.metadata["comment"].removeprefix(START_TAG))
             return ClipFacts(start_s, float(sum(max(shown_s)) - min(shown_s)[0]))
-    except (av.InvalidDataError, av.EOFError, LookupError, ValueError):
+    except (av.FFmpegError, LookupError, ValueError):
         return None
 
 

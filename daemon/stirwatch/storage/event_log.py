@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from stirwatch.storage import durable
@@ -123,15 +124,16 @@ class EventLog:
             self._synced_seq = seq
         return seq
 
-    def segment_ending_before(self, seq: float) -> int | None:
-        """The oldest segment, if it is closed and holds nothing from that `seq` on."""
-        firsts = list(self.sizes)[:2]
-        return firsts[0] if len(firsts) == 2 and firsts[1] <= seq else None
-
-    def delete_segment(self, first: int) -> None:
-        with self._files:
+    def prune(self, before_seq: float, wanted_bytes: float) -> bool:
+        """Delete the oldest segments that end before that `seq`. False if there are none."""
+        firsts, freed_bytes = list(self.sizes), 0
+        for first, following in pairwise(firsts):
+            if following > before_seq or freed_bytes >= wanted_bytes:
+                break
             segment_path(self._folder, first).unlink(missing_ok=True)
-            self.sizes.pop(first, None)
+            with self._files:
+                freed_bytes += self.sizes.pop(first, 0)
+        return freed_bytes > 0
 
     def _oldest_waiting(self) -> _Waiting | None:
         with self._changed:

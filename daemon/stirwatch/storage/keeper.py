@@ -2,8 +2,8 @@
 
 import errno
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import msgspec
 
@@ -23,6 +23,15 @@ from stirwatch.storage.volume import Volume
 
 _RESERVE_BYTES = 64 * KB  # for the next records, and the catalogue's journal
 _RUN = "run"
+
+
+@contextmanager
+def _unless_full() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
 
 
 class Keeper:
@@ -50,28 +59,21 @@ class Keeper:
         """Lock the folder and set the bus's numbering. A full disk is left to the turns."""
         root = self.volume.root
         self.volume.attach()
-        try:
+        self.states = {file.stem: file.read_bytes() for file in (root / STATE).glob("*.state")}
+        last_run = Run.decode(self.states.get(_RUN))
+        if last_run.format > STORAGE_FORMAT:
+            raise OSError(errno.EINVAL, "a later release of Stirwatch has changed its format")
+        with _unless_full():
             self.volume.check()
-            self.states = {file.stem: file.read_bytes() for file in (root / STATE).glob("*.state")}
-            last_run = Run.decode(self.states.get(_RUN))
-            if last_run.format > STORAGE_FORMAT:
-                raise OSError(errno.EINVAL, "a later release of Stirwatch has changed its format")
             self.log.find_tail()
-        except OSError as error:
-            if error.errno != errno.ENOSPC:
-                raise
-            last_run = Run.decode(self.states.get(_RUN))
         self._saved_states = self.states.copy()
         with suppress(OSError):
             self.catalogue.read_totals()
         run = last_run.following(max(self.log.last_seq, self.catalogue.seq), noted_seq)
         self._hub.bus.next_seq = run.first_seq
         self.states[_RUN] = msgspec.json.encode(run)
-        try:
+        with _unless_full():
             self._save_states()
-        except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-                raise
         publish, expects_clips = self._hub.bus.publish, self._hub.settings.recording.enabled
         self._recovery = Recovery(
             root, self.catalogue, run.first_seq, self._salvage, publish, expects_clips

@@ -1,5 +1,7 @@
 """Puts right what a crash left: unfinished clips, unannounced files and open events."""
 
+import errno
+import logging
 import os
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -10,9 +12,12 @@ from stirwatch.records.base import Record
 from stirwatch.records.motion import MotionEnd
 from stirwatch.records.stored import ClipFailed, Snapshot
 from stirwatch.storage import durable
+from stirwatch.storage.browsing import Browser
 from stirwatch.storage.catalogue import Catalogue
 from stirwatch.storage.layout import MOMENTS, PARTIAL, EventFiles, event_of, final_of, partial_of
 from stirwatch.storage.partial_clip import PartialClip
+
+log = logging.getLogger(__name__)
 
 # Files are finished in order, so one that a crash left unannounced belongs to an event near the
 # last that has a file. Looking only there keeps the start quick, however much is stored.
@@ -111,7 +116,15 @@ class Recovery:
 
     def _save_clip(self, event: int, path: str) -> None:
         clip = PartialClip(self._root / partial_of(path), self._root / path)
-        if facts := clip.salvage(self._salvage):
+        try:
+            facts = clip.salvage(self._salvage)
+        except OSError as error:
+            if error.errno not in (errno.EIO, errno.EACCES):
+                raise
+            # One bad file must not stop all recording. The next start tries again.
+            log.warning("can't salvage %s: %s", path, error.strerror)
+            return
+        if facts:
             self._video_until_s[event] = facts.start_s + facts.duration_s
             self._publish(clip.record(event, path, facts, interrupted=True))
         else:
@@ -120,29 +133,21 @@ class Recovery:
 
     def _close_events(self) -> None:
         with self._catalogue.transaction() as db:
-            query = "SELECT id, time, offset_s FROM events WHERE duration_s IS NULL AND id < ?"
-            zones = "SELECT zone FROM zones WHERE event = ? ORDER BY rank"
-            clips = "SELECT 1 FROM files WHERE event = ? AND path LIKE '%.mp4'"
-            rows = [
-                (
-                    *row,
-                    tuple(zone for (zone,) in db.execute(zones, row[:1])),
-                    db.execute(clips, row[:1]).fetchone(),
-                )
-                for row in db.execute(query, (self._first_seq,)).fetchall()
-            ]
-        for event, time, start_s, names, has_clip in rows:
-            duration_s = max(0.0, self._video_until_s.get(event, start_s) - start_s)
-            ended = datetime.fromisoformat(time) + timedelta(seconds=duration_s)
+            query = "SELECT id, offset_s FROM events WHERE duration_s IS NULL AND id < ?"
+            starts_s = dict(db.execute(query, (self._first_seq,)).fetchall())
+        for event in filter(None, map(Browser(self._root).event, starts_s)):
+            start_s = starts_s[event.event]
+            duration_s = max(0.0, self._video_until_s.get(event.event, start_s) - start_s)
+            ended = datetime.fromisoformat(event.time) + timedelta(seconds=duration_s)
             self._publish(
                 MotionEnd(
-                    event=event,
+                    event=event.event,
                     reason="interrupted",
                     time=ended.isoformat(timespec="milliseconds"),
                     offset_s=start_s + duration_s,
                     duration_s=round(duration_s, 3),
-                    zones=names,
+                    zones=event.zones,
                 )
             )
-            if self._expects_clips and not has_clip and event not in self._video_until_s:
-                self._publish(ClipFailed(event=event, reason=_NOTHING_STORED))
+            if self._expects_clips and not event.clips and event.event not in self._video_until_s:
+                self._publish(ClipFailed(event=event.event, reason=_NOTHING_STORED))

@@ -91,8 +91,7 @@ class Retention:
         with self._catalogue.transaction() as db:
             db.execute("UPDATE events SET aged_from = ? WHERE aged_from IS NULL", (now,))
         self._delete_events(events)
-        while events and (first := self._log.segment_ending_before(max(events))) is not None:
-            self._log.delete_segment(first)
+        self._log.prune(max(events, default=0), math.inf)
         if len(events) == EVENTS_A_BATCH:
             self.is_behind, self._age_checked_s = True, -math.inf
 
@@ -111,11 +110,8 @@ class Retention:
                 "SELECT id, (SELECT total(size_bytes) FROM files WHERE event = id) FROM events"
                 f" ORDER BY id LIMIT {EVENTS_A_BATCH + 1}"
             ).fetchall()
-        spent = self._log.segment_ending_before(
-            min(oldest[0][0] if oldest else math.inf, busy_from)
-        )
-        if spent is not None:
-            self._log.delete_segment(spent)
+        first_needed = min(oldest[0][0] if oldest else math.inf, busy_from)
+        if self._log.prune(first_needed, excess_bytes):
             return True
         events = []
         for event, size_bytes in oldest[:-1]:
@@ -123,20 +119,17 @@ class Retention:
                 events.append(event)
                 excess_bytes -= size_bytes
         self._delete_events(events)
-        return bool(events) or self._shorten_what_is_left(busy_from)
+        return bool(events) or self._shorten_what_is_left(excess_bytes, busy_from)
 
-    def _shorten_what_is_left(self, busy_from: float) -> bool:
+    def _shorten_what_is_left(self, excess_bytes: int, busy_from: float) -> bool:
         """One event outgrows the space: its first clips go, so that recording can go on."""
         with self._catalogue.transaction() as db:
             query = "SELECT path FROM files WHERE event >= ? AND path LIKE '%.mp4' ORDER BY seq"
             if clip := db.execute(query, (busy_from,)).fetchone():
                 self._unlink(clip)
-                db.execute("DELETE FROM files WHERE path = ?", clip)
+                db.execute("DELETE FROM files WHERE event >= ? AND path = ?", (busy_from, *clip))
         self._catalogue.read_totals()
-        if not clip and (first := self._log.segment_ending_before(self._catalogue.seq)) is not None:
-            self._log.delete_segment(first)
-            return True
-        return bool(clip)
+        return bool(clip) or self._log.prune(self._catalogue.seq, excess_bytes)
 
     def _delete_events(self, events: list[int]) -> None:
         if not events:

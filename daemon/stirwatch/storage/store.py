@@ -160,7 +160,7 @@ class Store(Browser):
             busy: list[Job] = [*self._jobs, *self._clips]
             return min([self._open_event, *(job.event for job in busy)])
 
-    def take_turn(self) -> bool:
+    def _take_turn(self) -> bool:
         """One job, or just a look at the disk. True if there is more to do at once."""
         job = self._jobs[0] if self._jobs else None
         partial_bytes = sum(clip.file.size_bytes for clip in self._clips)
@@ -176,7 +176,7 @@ class Store(Browser):
             closing = self._closing
             self._wake.clear()
             try:
-                is_busy = self.take_turn()
+                is_busy = self._take_turn()
                 if closing and not self._jobs:
                     self._keeper.close()
                     return

@@ -19,6 +19,7 @@ class Volume:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._folders = [root / name for name in FOLDERS]
         self._lock: int | None = None
         self._identity: os.stat_result | None = None
         self._mount_points = self._listed_in(FSTAB) | self._listed_in(_MOUNTS)
@@ -59,8 +60,8 @@ class Volume:
             self.attach()
         if os.statvfs(self.root).f_flag & os.ST_RDONLY:
             raise OSError(errno.EROFS, "the file system is read-only")
-        for name in FOLDERS:
-            changed |= durable.make_folder(self.root / name)
+        for folder in self._folders:
+            changed |= durable.make_folder(folder)
         return changed
 
     def free_bytes(self) -> int:

@@ -29,6 +29,8 @@ class Watchman:
         """The outcome of the storage thread's last turn."""
         if error:
             self._failure = error.strerror or str(error)
+            if error.filename:
+                self._failure += f" ({error.filename})"
         self._failures = self._failures + 1 if error else 0
 
     def stuck_s(self) -> float:

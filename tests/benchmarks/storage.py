@@ -1,0 +1,73 @@
+"""Start-up, retention and `stirwatch events` with many stored events, beside ten events.
+
+python -m tests.benchmarks.storage [--events 100000]
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+from stirwatch.storage.layout import CATALOGUE
+from tests.recording.rig import Rig
+from tests.storage.stock import stock
+from tests.support.daemon import stirwatch
+from tests.support.waiting import wait_until
+
+ROOMY = {"max_size": "1TB", "min_free": "1MB"}
+
+
+def timed(work):
+    began_s = time.perf_counter()
+    work()
+    return (time.perf_counter() - began_s) * 1000
+
+
+def measure(root, count):
+    stock(root, count)
+    rig = Rig(root, storage=ROOMY)
+    yield "start: lock, log, recovery and retention", timed(rig.__enter__)
+    store = rig.hub.archive
+    assert store.usage().events == count and store._keeper._recovery is None
+    day = store.days()[-1][0]
+    yield "list the days", timed(store.days)
+    yield "newest page", timed(store.events)
+    yield "oldest day, one zone", timed(lambda: store.events(day=day, zone="door"))
+    yield "a zone with no events", timed(lambda: store.events(zone="attic"))
+    used_bytes = store.usage().used_bytes
+    rig.close()
+
+    for name, options in (("", []), (" --zone --day", ["--zone=door", f"--day={day}"])):
+        command = ["events", "--dir", root, *options]
+        yield f"`stirwatch events{name}`", timed(lambda c=command: stirwatch(*c, check=True))
+
+    rig = Rig(root, storage=ROOMY | {"max_size": f"{max(used_bytes - 4 * 10**6, 10**6)}B"})
+    took_ms = timed(rig.__enter__)
+    deleted = count - rig.hub.archive.usage().events
+    rig.close()
+    yield "start, and free up to 4 MB (200 small events)", took_ms
+    assert deleted or used_bytes < 10**6
+
+    (root / CATALOGUE).unlink()
+    rig = Rig(root, storage=ROOMY)
+
+    def rebuild():
+        with rig:
+            wait_until(lambda: rig.hub.archive._keeper._recovery is None, 600)
+
+    yield "rebuild a lost catalogue (in the background)", timed(rebuild)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=100_000)
+    count = parser.parse_args().events
+    with tempfile.TemporaryDirectory() as folder:
+        few, many = (dict(measure(Path(folder, f"{n}-events"), n)) for n in (10, count))
+    print(f"| Step | 10 events, ms | {count:,} events, ms | Ratio |\n|---|---|---|---|")
+    for step, took_ms in many.items():
+        print(f"| {step} | {few[step]:.1f} | {took_ms:.1f} | {took_ms / few[step]:.1f} |")
+
+
+if __name__ == "__main__":
+    main()
