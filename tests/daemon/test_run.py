@@ -12,6 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import pytest
 
+from stirwatch.settings import places
 from tests.support.daemon import STIRWATCH, stirwatch
 from tests.support.videos import walker_frames, write_video
 from tests.support.waiting import wait_until
@@ -130,8 +131,6 @@ def test_a_busy_web_port_does_not_stop_detection(start_daemon, walk):
 
 
 def test_the_default_places_are_the_users_own(tmp_path, monkeypatch):
-    from stirwatch.settings import places
-
     monkeypatch.setattr(places.os, "access", lambda *_: False)  # as for anyone but root
     monkeypatch.setattr(places.os, "environ", {"XDG_STATE_HOME": str(tmp_path)})
     assert places.socket_path() == tmp_path / "stirwatch/events.sock"
