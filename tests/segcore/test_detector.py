@@ -65,9 +65,12 @@ def test_what_leaves_leaves_no_ghost():
 
 
 @pytest.mark.parametrize(("gain", "luma"), [(0.4, 235), (1.5, 20)])
-def test_an_object_is_seen_through_a_change_of_gain(gain, luma):
-    result = Camera().show(relit(with_box(SCENE, BOX, luma), gain))
-    assert result.relit and overlap(result.mask, TRUTH) > 0.8
+def test_a_mover_is_seen_through_a_change_of_gain(gain, luma):
+    camera = Camera()
+    for left in (16, 48, 80):
+        result = camera.show(relit(with_box(SCENE, (left, *BOX[1:]), luma), gain))
+    assert result.relit and result.mask[TRUTH].mean() > 0.9 * 255
+    assert result.mask.mean() < 0.15 * 255
 
 
 def test_the_exposure_is_used_when_the_background_is_hidden():
