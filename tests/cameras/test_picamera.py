@@ -103,13 +103,14 @@ def test_a_slow_pipeline_loses_pictures_but_no_packet(board, read):
     reader.going.clear()
     wait_until(lambda: reader.hub.status().drops.get("camera_frames", 0) > 10)
     reader.going.set()
-    frames = reader.wait_for_frames(5)
+    frames = reader.wait_for_frames(12)
     packets = [packet for frame in frames for packet in frame.packets]
     assert len(packets) >= len(frames) + 5
     assert packets[0].keyframe
-    assert {round(each.offset_s, 5) for each in frames[:-2]} <= {
-        round(each.offset_s, 5) for each in packets
-    }
+    packet_times_s = {each.offset_s for each in packets}
+    encoded_s = {each.offset_s for each in frames if each.offset_s <= max(packet_times_s)}
+    assert len(encoded_s) > 3
+    assert encoded_s <= packet_times_s
     decoder = av.CodecContext.create("h264", "r")
     assert sum(len(decoder.decode(av.Packet(each.data))) for each in packets) == len(packets)
 
