@@ -28,11 +28,11 @@ class Result:
         runs: NDArray[np.int32],
         blob_rows: list[list[int]],
         learning: bool,
-        relit: float,
+        relit: bool,
     ) -> None:
         self.shape = shape
         self.learning = learning  # the first moments, when masks are not yet to be trusted
-        self.relit = relit  # 1 while a change of the whole picture's light is being followed
+        self.relit = relit  # a change of the whole picture's light is being followed
         self._runs = runs
         self._blob_rows = blob_rows
         self.blobs = tuple(map(_blob, sorted(blob_rows, reverse=True)))  # largest first

@@ -92,7 +92,7 @@ class Segmenter:
             workspace.runs[: state.run_count].copy(),
             workspace.blobs[: state.blob_count].tolist(),
             learning,
-            1.0 if state.gain or state.settling_frames else 0.0,
+            bool(state.gain or state.settling_frames),
         )
 
     def _note_exposure(self, exposure: float | None) -> None:

@@ -71,8 +71,8 @@ def reject_light_and_ghosts(s: State) -> None:
         new = table[at + NEW_EDGES]
         if 100 * table[at + FRAME_STEP] < GHOST_PERCENT * table[at + MODEL_STEP]:
             table[at + VERDICT] = GHOST
-        elif new * new < table[at + AREA] or 2 * new < table[at + KEPT_EDGES]:
-            # An object has new edges along at least one side, and hides most of the old ones.
+        elif 4 * new * new < table[at + AREA] or 2 * new < table[at + KEPT_EDGES]:
+            # An object has new edges along at least half a side, and hides most of the old ones.
             table[at + VERDICT] = DROPPED
 
 

@@ -75,7 +75,7 @@ def test_a_mover_is_seen_through_a_change_of_gain(gain, luma):
 
 def test_the_exposure_is_used_when_the_background_is_hidden():
     covered = with_box(SCENE, (0, 0, WIDTH - 8, HEIGHT))
-    for exposure, least, most in ((1.0, 0.99, 1.01), (0.25, 0.5, 0.6)):
+    for exposure, least, most in ((1.0, 0.99, 1.01), (0.6, 0.75, 0.83)):
         camera = Camera()
         camera.show(covered, 2, exposure=1.0)
         camera.show(covered, exposure=exposure)
