@@ -6,7 +6,7 @@ Light makes the background's edges stronger or weaker but *keeps* them. Somethin
 
 from segcore.kernels.clusters import centroid, cluster_at
 from segcore.kernels.frame import seen_pairs
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.vectors import (
     count_bits,
     least,
@@ -141,7 +141,7 @@ def _could_be_displaced(s: State, at: int) -> int:
     return to_bits(abs(load(s.frame_luma, at) * 2 - low - high) <= (high - low) * 2)
 
 
-@kernel
+@stage
 def compare_edges(s: State) -> None:
     """Fill in the edge planes for the foreground in `raw`."""
     s.kept_minus_lost = 0

@@ -5,7 +5,7 @@ leaving the foreground or seeing the background's own edges. From a patch of lig
 one doesn't, even where it touches an object. The border of the watched area is a wall too.
 """
 
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.vectors import count_bits
 from segcore.layout import LANES, TILE_ROWS
 from segcore.state import Bits, State
@@ -39,7 +39,7 @@ def _shelter(s: State, block: int, vertical: Bits, sideways: Bits, forwards: boo
     sideways[block] = _spread_sideways(seeds, passable, forwards)
 
 
-@kernel
+@stage
 def keep_enclosed(s: State) -> None:
     """Remove from `raw` what has walls on fewer than three sides, or two if it was foreground."""
     for tile in range(s.active_count):

@@ -4,7 +4,7 @@ from segcore.kernels import clusters, edges, evidence, light, noise, regions, ru
 from segcore.kernels.enclosure import keep_enclosed
 from segcore.kernels.frame import fetch_block, fetch_probe_rows, seen_pairs
 from segcore.kernels.ghosts import learn_ghosts
-from segcore.kernels.language import kernel
+from segcore.kernels.language import stage
 from segcore.kernels.learning import learn
 from segcore.kernels.morphology import block_count, clear, dilate, erode
 from segcore.kernels.shake import find_shake
@@ -13,7 +13,7 @@ from segcore.layout import CLEAN_UP, INSPECT, LANES, SEGMENT, TILE_ROWS
 from segcore.state import State
 
 
-@kernel
+@stage
 def _find_regions(s: State) -> None:
     runs.find_runs(s, s.raw)
     if s.cleans_up:
@@ -22,7 +22,7 @@ def _find_regions(s: State) -> None:
     regions.measure_regions(s)
 
 
-@kernel
+@stage
 def _find_objects(s: State) -> None:
     """From the pairs decided to be foreground, in `raw`, to the mask and the blobs."""
     for plane in (s.new_edges, s.kept_edges, s.displaced, s.spare):
@@ -45,7 +45,7 @@ def _find_objects(s: State) -> None:
     s.has_mask = s.region_count
 
 
-@kernel
+@stage
 def _segment(s: State) -> None:
     find_shake(s)
     fetch_probe_rows(s)
@@ -60,7 +60,7 @@ def _segment(s: State) -> None:
     learn(s)
 
 
-@kernel
+@stage
 def _segment_as_paper(s: State) -> None:
     rate = spread(s.weight_rate)
     for row in range(s.height):
@@ -73,7 +73,7 @@ def _segment_as_paper(s: State) -> None:
             s.raw[block] = to_bits(foreground) & s.watched[block]
 
 
-@kernel
+@stage
 def _clean_up_as_paper(s: State) -> None:
     if s.cleans_up:
         erode(s, s.raw, s.spare)
@@ -82,7 +82,7 @@ def _clean_up_as_paper(s: State) -> None:
     regions.publish_regions(s)
 
 
-@kernel
+@stage
 def _start(s: State) -> None:
     """The first frame is the background."""
     for row in range(s.bands * TILE_ROWS):
@@ -93,7 +93,7 @@ def _start(s: State) -> None:
             edges.note_tones(s, block)
 
 
-@kernel
+@stage
 def _inspect(s: State) -> None:
     """Fill in P and the neighbourhood sums for the whole picture, changing nothing else."""
     for row in range(s.bands * TILE_ROWS):
@@ -110,7 +110,7 @@ def _inspect(s: State) -> None:
         evidence.forget_block(s, block)
 
 
-@kernel
+@stage
 def run(s: State) -> None:
     if s.task == INSPECT:
         _inspect(s)

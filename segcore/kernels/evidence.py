@@ -7,7 +7,7 @@ the last mask, are looked at in full.
 from segcore.kernels.clusters import cluster_at, deviations
 from segcore.kernels.edges import note_tones
 from segcore.kernels.frame import fetch_tile, probe_row, seen_pairs
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.morphology import widen
 from segcore.kernels.vectors import (
     any_of,
@@ -67,7 +67,7 @@ def z_values(s: State, block: int) -> Lanes:
     return most(luma, chroma) + (least(luma, chroma) >> 2)
 
 
-@kernel
+@stage
 def _probe_band(s: State, band: int) -> None:
     row = probe_row(s, band)
     for column in range(s.columns):
@@ -88,7 +88,7 @@ def _woken_nearby(s: State, tile: int) -> Lanes:
     return load(s.woken, tile - s.pitch) | load(s.woken, tile) | load(s.woken, tile + s.pitch)
 
 
-@kernel
+@stage
 def find_active_tiles(s: State) -> None:
     for band in range(s.bands):
         _probe_band(s, band)
@@ -142,7 +142,7 @@ def neighbourhood_sums(s: State, top: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     )
 
 
-@kernel
+@stage
 def decide(s: State) -> bool:
     """Set `raw`, which is clear, to the foreground. Returns whether there is any."""
     found = 0

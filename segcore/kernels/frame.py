@@ -3,7 +3,7 @@
 Nothing else reads the caller's memory. The camera's shake is taken out on the way.
 """
 
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.vectors import (
     deal_2_bytes,
     deal_4_bytes,
@@ -32,7 +32,7 @@ from segcore.state import Pairs, State
 STIRRED_Z = 256
 
 
-@kernel
+@stage
 def _copy_edge_block(s: State, x: int, y: int, to: int) -> None:
     """A block that sticks out of the picture repeats the picture's last pixels."""
     row = y * s.luma_stride
@@ -128,7 +128,7 @@ def probe_row(s: State, band: int) -> int:
     return band * TILE_ROWS + (s.frames & 1) * 2 + ((s.frames >> 1) & 1)
 
 
-@kernel
+@stage
 def fetch_probe_rows(s: State) -> None:
     for band in range(s.bands):
         for column in range(s.columns):
@@ -136,7 +136,7 @@ def fetch_probe_rows(s: State) -> None:
             s.fetched[band * s.pitch + column] = 0
 
 
-@kernel
+@stage
 def fetch_tile(s: State, band: int, column: int) -> None:
     """Fetch the three rows beside the probe row, once a frame."""
     if s.fetched[band * s.pitch + column]:

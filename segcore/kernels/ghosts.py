@@ -5,7 +5,7 @@ An object's outline is an edge in the frame. A ghost's is an edge in the backgro
 
 from segcore.kernels.clusters import cluster_at, set_centroid
 from segcore.kernels.frame import seen_pairs
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.runs import run_at, span_bits
 from segcore.kernels.vectors import lowest_bit, to_flags
 from segcore.layout import FRAME_STEP, LANES, MODEL_STEP, TILE_ROWS
@@ -53,7 +53,7 @@ def sample_outline(s: State, run: int, region: int) -> None:
                 bare &= bare - 1
 
 
-@kernel
+@stage
 def learn_ghosts(s: State, ghosts: Bits) -> None:
     """Make the frame the background where the ghosts were."""
     for tile in range(s.active_count):

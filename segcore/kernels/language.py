@@ -75,19 +75,28 @@ def _numba_type(annotation: Any) -> Any:
     return _TYPES[annotation]
 
 
-def kernel(function: Function) -> Function:
-    """Compile `function` for the one signature that its annotations give."""
+def _compiled(function: Function, inline: bool) -> Function:
     hints = {name: _numba_type(hint) for name, hint in get_type_hints(function).items()}
     signature = hints.pop("return")(*hints.values())
     compiler = numba.njit(
         signature,
         error_model="numpy",
-        forceinline=True,
+        forceinline=inline,
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
         _nrt=False,
     )
     return cast(Function, compiler(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` for the one signature that its annotations give, to be inlined."""
+    return _compiled(function, inline=True)
+
+
+def stage(function: Function) -> Function:
+    """A kernel with a loop of its own. It stays a function, so a profile shows its name."""
+    return _compiled(function, inline=False)
 
 
 def define(key: Any, emit: Callable[..., Any], result: Any, *parameters: Any) -> None:

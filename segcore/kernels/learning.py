@@ -10,7 +10,7 @@ slow, with three ways out so that nothing stays foreground for ever:
 from segcore.kernels.clusters import adapt_centroid, cluster_at, update
 from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import fetch_tile, probe_row, seen_pairs
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.noise import adapt_precision, with_floors
 from segcore.kernels.vectors import least, spread, to_flags, where
 from segcore.layout import (
@@ -68,7 +68,7 @@ def _note_upheaval(s: State) -> None:
         s.settling_frames -= 1
 
 
-@kernel
+@stage
 def learn(s: State) -> None:
     """Learn from the probe rows, or from every row when there is no time to take turns."""
     _note_upheaval(s)

@@ -9,7 +9,7 @@ foreground get the gain itself.
 from segcore.kernels.clusters import centroid, cluster_at, set_centroid
 from segcore.kernels.evidence import has_other_backgrounds
 from segcore.kernels.frame import fetch_tile, seen_pairs
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.samples import clear_sample, off_mean, quantile
 from segcore.kernels.vectors import (
     add_saturating,
@@ -47,7 +47,7 @@ def _sample_gain(pairs: Pairs, model: Pairs) -> int:
     return min(max(quarter_levels * (GAIN_ONE // 4) // light, -GAIN_ONE), MAX_GAIN)
 
 
-@kernel
+@stage
 def measure_gain(s: State) -> int:
     """The change of light as a fraction of GAIN_ONE.
 
@@ -105,7 +105,7 @@ def _relight_cluster(s: State, at: int, gain: int, pairs: Pairs, visible: Flags)
     set_centroid(s, at, relit, to_flags(-1))
 
 
-@kernel
+@stage
 def relight(s: State, gain: int) -> None:
     for band in range(s.bands):
         for column in range(s.columns):

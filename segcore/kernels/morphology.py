@@ -3,7 +3,7 @@
 Pairs that aren't watched count as outside the picture, and the outside is neutral.
 """
 
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.vectors import load, shift_down_bits, store
 from segcore.layout import LANES, TILE_ROWS
 from segcore.state import Bits, Lanes, State
@@ -34,7 +34,7 @@ def _column(s: State, source: Bits, at: int, flip: int) -> Lanes:
     return above | below | ((load(source, at) ^ flip) & load(s.watched, at))
 
 
-@kernel
+@stage
 def _grow(s: State, source: Bits, result: Bits, flip: int) -> None:
     for at in range(0, block_count(s), LANES):
         left, right = _column(s, source, at - 1, flip), _column(s, source, at + 1, flip)

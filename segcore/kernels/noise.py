@@ -7,7 +7,7 @@ as a reciprocal, the precision, so that a z-value costs one multiplication.
 from segcore.kernels.clusters import cluster_at
 from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import seen_pairs
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.samples import clear_sample, luma_distance, quantile
 from segcore.kernels.vectors import least, load, most, store, times_fraction, total
 from segcore.layout import (
@@ -61,7 +61,7 @@ def _damping(mean_z: Shorts, count: int) -> int:
     return ONE * USUAL_MEAN_Z // max(quantile(mean_z, count, 50), USUAL_MEAN_Z)
 
 
-@kernel
+@stage
 def measure_unrest(s: State) -> None:
     """When most of the picture is noisier than it was, as at a keyframe, discount every z."""
     count = 0
@@ -79,7 +79,7 @@ def measure_unrest(s: State) -> None:
         s.chroma_damping = _damping(s.other_measures, count)
 
 
-@kernel
+@stage
 def measure_grain(s: State) -> None:
     """Smooth the frames while even the calmest parts of the picture are noisy, as at night."""
     count = 0

@@ -1,7 +1,7 @@
 """Measures the labelled regions, and turns those that are objects into the mask and the blobs."""
 
 from segcore.kernels.ghosts import sample_outline
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.runs import paint_span, run_at, set_run, span_bits
 from segcore.kernels.vectors import count_bits
 from segcore.layout import (
@@ -40,7 +40,7 @@ def _region_of(s: State, run: int) -> int:
     return s.runs[run * RUN_FIELDS + RUN_REGION] * REGION_FIELDS
 
 
-@kernel
+@stage
 def measure_regions(s: State) -> None:
     for field in range(s.region_count * REGION_FIELDS):
         s.regions[field] = 0
@@ -57,7 +57,7 @@ def measure_regions(s: State) -> None:
         s.regions[at + VERDICT] = DROPPED if s.regions[at + AREA] < s.min_area else OBJECT
 
 
-@kernel
+@stage
 def reject_light_and_ghosts(s: State) -> None:
     table = s.regions
     for run in range(s.run_count):
@@ -102,7 +102,7 @@ def _add_to_blob(s: State, blob: int, y: int, left: int, right: int, contrast: i
     s.blobs[at + CONTRAST] += pixels * contrast >> 1
 
 
-@kernel
+@stage
 def publish_regions(s: State) -> bool:
     """Paint the objects into `mask` and the ghosts into `raw`, and return whether there are ghosts.
 

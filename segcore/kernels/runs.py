@@ -1,6 +1,6 @@
 """Connected components on runs of pairs, so that the cost follows the outline, not the area."""
 
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.morphology import block_count
 from segcore.kernels.vectors import count_bits, load, lowest_bit, shift_down_bits, to_bits
 from segcore.layout import LANES, RUN_END, RUN_FIELDS, RUN_REGION, RUN_ROW, RUN_START
@@ -41,7 +41,7 @@ def paint_span(s: State, plane: Bits, row: int, start: int, end: int) -> None:
         plane[row * s.pitch + column] |= span_bits(column, start, end)
 
 
-@kernel
+@stage
 def find_runs(s: State, plane: Bits) -> None:
     """List the runs of set bits in row order. The spare block after each row ends its last run."""
     edges = row = row_block = 0
@@ -106,7 +106,7 @@ def _link_gap(s: State, gap: int, start: int, end: int, run: int, last: int) -> 
     return run
 
 
-@kernel
+@stage
 def fill_holes(s: State) -> None:
     """Merge runs across background that is not 4-connected to the outside or an ignored area."""
     for gap in range(s.run_count):
@@ -137,7 +137,7 @@ def fill_holes(s: State) -> None:
     s.run_count = kept
 
 
-@kernel
+@stage
 def label_runs(s: State) -> None:
     """Number the 8-connected regions in the order of their first runs."""
     above = 0

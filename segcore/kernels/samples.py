@@ -2,7 +2,7 @@
 
 from segcore.kernels.clusters import centroid, cluster_at
 from segcore.kernels.frame import probe_row, seen_pairs
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.vectors import count_bits, load, to_bits, total
 from segcore.layout import LANES
 from segcore.state import Lanes, Shorts, State
@@ -34,7 +34,7 @@ def off_mean(values: Lanes) -> Lanes:
     return values - total(values >> 4)
 
 
-@kernel
+@stage
 def quantile(values: Shorts, count: int, percent: int) -> int:
     """The lowest value that at least `percent` of the first `count` values don't exceed."""
     low, high = -1024, 3071

@@ -6,7 +6,7 @@ shows up as noise along edges and is learnt as such.
 
 from segcore.kernels.clusters import centroid, cluster_at
 from segcore.kernels.frame import copy_block, seen_pairs
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.kernels.samples import luma_distance, off_mean, sample_place
 from segcore.kernels.vectors import least, load, times_fraction, to_flags, total, where
 from segcore.layout import LANES, LUMA_PRECISION, NOISE_BLOCK, SAMPLES
@@ -30,7 +30,7 @@ def _background_total(s: State, block: int, values: Lanes) -> int:
     return total(where(to_flags(s.near_mask[block]), 0, least(values, MISFIT_CAP)))
 
 
-@kernel
+@stage
 def _misfit(s: State, x: int, y: int) -> int:
     misfit = 0
     for sample in range(SAMPLES):
@@ -51,7 +51,7 @@ def _total_z(s: State, sample: int, x: int, y: int) -> int:
     )
 
 
-@kernel
+@stage
 def _everything_moved(s: State, x: int, y: int) -> bool:
     """Waves travel together too, but then the shift spoils the parts of the picture that don't."""
     better = worse = 0
@@ -62,7 +62,7 @@ def _everything_moved(s: State, x: int, y: int) -> bool:
     return 2 * worse < better
 
 
-@kernel
+@stage
 def find_shake(s: State) -> None:
     last_x, last_y = s.shake_x, s.shake_y
     s.shake_x = s.shake_y = 0
