@@ -107,8 +107,6 @@ def test_r3_a_clip_cut_anywhere_loses_at_most_its_last_fragment(killed, tmp_path
     for length in [0, 4, 40, 700, *chance.sample(range(len(data)), 40)]:
         fragments_begun = data[:length].count(b"moof")
         for padding in (b"", bytes(len(data))):
-            if padding and len(data[length:].partition(b"moof")[0]) < 520:
-                continue  # less than a sector, which is not how disks lose data
             cut.write_bytes(data[:length] + padding)
             facts = salvage(cut)
             if fragments_begun >= 2:

@@ -30,7 +30,7 @@ def is_whole(samples: bytes) -> bool:
         unit, position = _unit_at(samples, position, 4)
         if not unit or _LOST_SECTOR in unit:
             return False
-    return position == len(samples)
+    return position == len(samples) and not samples.endswith(b"\0")
 
 
 def _avcc_headers(avcc: bytes) -> bytes:
