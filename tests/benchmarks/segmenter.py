@@ -91,7 +91,7 @@ def targets(count=400, sizes=SIZES):
         print_row(load, "{}x{}".format(*size), segcore.vector_instructions(), ms)
     narrow = measure_narrow(count)
     for load in ("busy", "quiet"):
-        print_row(load, "640x480", narrow["vectors"], narrow[load])
+        print_row(load, "640x480", "128-bit", narrow[load])
 
     floors = [
         ("busy, speed against CNT", table["busy", SIZES[1]], "CNT", 2),
@@ -124,7 +124,7 @@ def main():
     if args.child:
         cv2.setNumThreads(1)
         ms = {load: measure(load, *SIZES[1], args.frames, ["CNT"]) for load in ("busy", "quiet")}
-        print(json.dumps({"vectors": segcore.vector_instructions(), **ms}))
+        print(json.dumps(ms))
         return
     rows = targets(args.frames, SIZES[:2] if args.no_1080p else SIZES)
     print()

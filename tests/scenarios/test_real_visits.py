@@ -13,7 +13,7 @@ WALLFLOWER_VISITS = {
     "wallflower-WavingTrees": [(242, 286)],
 }
 SLACK_S = 3.0
-# Model-labelled: a frame, and a point on a deer in it. The second is out of sight by frame 750.
+# Model-labelled: a frame, and a point on the deer in it. Both are out of sight by frame 750.
 DEER = [(94, 0.30, 0.38), (473, 0.80, 0.60), (521, 0.35, 0.43), (568, 0.25, 0.31)]
 
 
@@ -33,19 +33,29 @@ def test_every_visit_is_an_event_and_nothing_else_is(scene):
         assert end_s <= leaves_s + SLACK_S, spans
 
 
-def test_the_deer_are_found():
+@pytest.fixture(scope="module")
+def backyard():
+    """The events, and the boxes of each frame's movers."""
     movers = []
 
     def keep_movers(_, observation):
         movers.append([mover.box for mover in observation.movers])
 
-    events = events_in("cmpen454-ADeerBackyard", keep_movers)
-    for frame, x, y in DEER:
-        boxes = [box for boxes in movers[frame - 5 : frame + 6] for box in boxes]
-        assert any(
-            left <= x <= left + width and top <= y <= top + height and width * height < 0.1
-            for left, top, width, height in boxes
-        ), frame
+    return events_in("cmpen454-ADeerBackyard", keep_movers), movers
+
+
+@pytest.mark.parametrize(("frame", "x", "y"), DEER)
+def test_the_deer_are_found(backyard, frame, x, y):
+    _, movers = backyard
+    assert any(
+        left <= x <= left + width and top <= y <= top + height and width * height < 0.1
+        for boxes in movers[frame - 5 : frame + 6]
+        for left, top, width, height in boxes
+    )
+
+
+def test_nothing_moves_once_the_deer_have_gone(backyard):
+    events, _ = backyard
     assert events[-1].last_seen_s < 750 / 25
 
 

@@ -16,7 +16,7 @@ from stirwatch.settings.root import Settings
 Counts = NDArray[np.int64]
 
 BINS = 512
-TOP_Z = 2 * z_boundary(0.0)  # the last bin takes all above it
+TOP_Z = 1.5 * z_boundary(0.0)  # the last bin takes all above it
 EDGES = np.linspace(0, TOP_Z, BINS + 1)
 _BLOCK_S = 2.0
 

@@ -31,7 +31,11 @@ class Clutter:
 
     def around(self, track: Track, live: Iterable[Track]) -> float:
         """How many failed or unproven tracks nearby it could be taken for."""
-        rivals = [_mark(other) for other in live if other is not track and not other.is_proven]
+        rivals = [
+            _mark(other)
+            for other in live
+            if other is not track and not (other.is_proven or other.is_at_rest)
+        ]
         time_s, x, y, area = np.vstack([self._failures[: self._count], *rivals]).T
         near = np.hypot(x - track.shape.x, y - track.shape.y) <= self._near_px
         # Until the first gusts have shown how large the clutter gets, any of it counts.

@@ -12,6 +12,7 @@ MAX_EVENT_TRACKS = 16
 _PEAK_MARGIN = 1.1
 _MAX_HINDSIGHT_S = 3.0
 _AT_REST_AFTER_S = 2.0
+_LARGEST_AT_REST = 0.2  # nobody this close keeps quite still: it is a changed scene, or a ghost
 _FIDGET = 0.15  # of the picture: motion this near a resting place doesn't mean that it was left
 
 
@@ -88,7 +89,7 @@ class EventMachine:
                 self._resting_places = [
                     thing.centre
                     for thing in observation.sightings
-                    if thing.reason is Reason.STOPPED
+                    if thing.reason is Reason.STOPPED and thing.area < _LARGEST_AT_REST
                 ]
             wait_s = max(settings.quiet_gap_s, settings.linger_s if self._resting_places else 0.0)
             if now_s - event.last_seen_s >= wait_s:

@@ -105,12 +105,9 @@ class Track:
         self._learn_velocity(shape, elapsed_s)
         # A change that comes out of stillness is a clock's tick or a keyframe, until it goes on.
         lasting = min(shape.changed, _MAX_SURGE * self.shape.changed + _CHANGED_FROM_STILLNESS)
+        self._learn_area_range(shape)
         self.shape, self.seen_s = shape, now_s
         self.sightings += 1
-        self._area_range = (
-            min(self._area_range[0], shape.area),
-            max(self._area_range[1], shape.area),
-        )
         whole = min(self.usual_area, _STIRRING_JUDGED_ON_AREA * self._width * self._height)
         changed = lasting * shape.area / whole
         self._changed = self._changed * math.exp(-elapsed_s / _CHANGE_MEMORY_S) + changed
@@ -166,6 +163,12 @@ class Track:
         if self.age_s > _FULL_STRIDE_FOR_S and not self.confirmed:
             stride *= max(_SHORTEST_STRIDE, _FULL_STRIDE_FOR_S / self.age_s)
         return max(_STRIDE_MIN_PX, stride)
+
+    def _learn_area_range(self, shape: Shape) -> None:
+        size = self._width, self._height
+        has_come_in = self.shape.touches_border(*size) and not shape.touches_border(*size)
+        areas = (shape.area,) if has_come_in else (*self._area_range, shape.area)
+        self._area_range = min(areas), max(areas)
 
     def _learn_velocity(self, shape: Shape, elapsed_s: float) -> None:
         if elapsed_s <= 0:

@@ -36,7 +36,8 @@ class Tracker:
             for index, blob in enumerate(blobs[:MAX_BLOBS])
             if blob.area >= min_area_px
         ]
-        seen, missed, crowded = [], [], len(free) >= _CROWD_OF_BLOBS
+        crowded = len(free) - sum(track.is_at_rest for track in self.tracks) >= _CROWD_OF_BLOBS
+        seen, missed = [], []
         self.tracks.sort(key=lambda track: (not track.confirmed, -track.shape.area))
         for track in self.tracks:
             if pieces := claim(track, free, now_s):
