@@ -41,16 +41,19 @@ def vector_instructions() -> str:
     return next((name for flag, name in names.items() if flag in flags), "none")
 
 
+def _source_digest() -> bytes:
+    shared = _PACKAGE / "state.py", _PACKAGE / "layout.py"
+    sources = *sorted(_PACKAGE.glob("kernels/*.py")), *shared
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
+
+
+# Taken now: the kernels must fit the `State` that this process has loaded, whatever comes later.
+_LOADED_SOURCE = _source_digest()
+
+
 def _file_name() -> str:
-    digest = hashlib.sha256(f"{os.uname().machine} {_processor()}".encode())
-    for name in ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES"):
-        digest.update(repr(os.environ.get(name)).encode())
-    for source in (
-        *sorted(_PACKAGE.glob("kernels/*.py")),
-        _PACKAGE / "state.py",
-        _PACKAGE / "layout.py",
-    ):
-        digest.update(source.read_bytes())
+    target = [os.environ.get(name) for name in ("NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES")]
+    digest = hashlib.sha256(_LOADED_SOURCE + f"{os.uname().machine}{_processor()}{target}".encode())
     return f"segcore-{digest.hexdigest()[:20]}.{'so' if shutil.which('ld') else 'o'}"
 
 
@@ -74,6 +77,8 @@ def _compile(path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         built = Path(scratch, "kernels.o")
         _run(sys.executable, "-P", "-m", "segcore.kernels", built)
+        if _source_digest() != _LOADED_SOURCE:
+            raise CompileError("segcore was upgraded while this program ran: start it again")
         if path.suffix == ".so":
             _run("ld", "-shared", "-z", "noexecstack", "-o", built.with_suffix(".so"), built)
             built = built.with_suffix(".so")

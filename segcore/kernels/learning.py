@@ -12,7 +12,7 @@ from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import fetch_tile, probe_row, seen_pairs
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.noise import adapt_precision, with_floors
-from segcore.kernels.vectors import least, spread, to_flags, where
+from segcore.kernels.vectors import least, most, spread, to_flags, where
 from segcore.layout import (
     CHROMA_PRECISION,
     GAIN_ONE,
@@ -36,6 +36,7 @@ UPHEAVAL_PERCENT = 15
 def _learn_block(s: State, block: int, weight_turns: int) -> None:
     pairs = seen_pairs(s, block)
     luma, chroma, is_heaviest = nearest_background(s, block, pairs)
+    is_heaviest &= most(luma, chroma) <= s.luma_limit  # what is far off starts a cluster
     follow_rate = where(is_heaviest, s.follow_rate, 0)
     noise_rate, z_cap = spread(s.noise_rate), spread(Z_CAP)
     weight_rate = spread(min(s.weight_rate * weight_turns, MAX_RATE))
