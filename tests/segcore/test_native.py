@@ -44,14 +44,24 @@ def test_an_upgrade_or_another_board_never_loads_the_old_code(tmp_path, monkeypa
     names = {native._file_name()}
     package = shutil.copytree(Path(segcore.__file__).parent, tmp_path / "segcore")
     monkeypatch.setattr(native, "_PACKAGE", package)
-    assert native._file_name() in names
+    assert native._source_digest() == native._LOADED_SOURCE
     for source in ("kernels/shake.py", "layout.py", "state.py"):
         with (package / source).open("a") as file:
             file.write("\n")
+        monkeypatch.setattr(native, "_LOADED_SOURCE", native._source_digest())
         names.add(native._file_name())
     monkeypatch.setattr(native, "_processor", lambda: "CPU part : 0xd03")
     names.add(native._file_name())
     assert len(names) == 5
+
+
+def test_kernels_from_a_newer_source_than_was_loaded_are_not_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("STIRWATCH_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(native, "_LOADED_SOURCE", b"an older release")
+    monkeypatch.setattr(native, "_run", lambda *command: None)
+    with pytest.raises(segcore.CompileError, match="upgraded"):
+        segcore.prepare_kernels()
+    assert not list(tmp_path.glob("segcore-*"))
 
 
 def test_an_unusable_cache_folder_is_named(tmp_path, monkeypatch):
