@@ -21,6 +21,11 @@ _ROW_ALIGNMENT = 16
 _MAX_PADDING_PX = 255
 
 
+def _address(plane: Plane) -> int:
+    address: int = plane.__array_interface__["data"][0]  # `.ctypes` runs Python code
+    return address
+
+
 def _is_padded(plane: Plane, shape: tuple[int, ...]) -> bool:
     return (
         plane.ndim == len(shape)
@@ -60,7 +65,7 @@ def point_at(state: State, frame: Frame, layout: str) -> object:
     if layout in _PACKED:
         packed = _checked(frame, "the frame", (height, width, 2))
         state.layout = _PACKED[layout]
-        state.luma, state.luma_stride = packed.ctypes.data, packed.strides[0]  # type: ignore[assignment]
+        state.luma, state.luma_stride = _address(packed), packed.strides[0]  # type: ignore[assignment]
         return packed
     if layout == "i420":
         y, u, v = _split_i420(frame, width, height)
@@ -72,6 +77,6 @@ def point_at(state: State, frame: Frame, layout: str) -> object:
     else:
         raise ValueError(f"layout must be yuyv, uyvy, i420 or grey, not {layout!r}")
     state.layout = memory.PLANAR
-    state.luma, state.cb, state.cr = (plane.ctypes.data for plane in planes)  # type: ignore[assignment]
+    state.luma, state.cb, state.cr = map(_address, planes)  # type: ignore[assignment]
     state.luma_stride, state.cb_stride, state.cr_stride = (plane.strides[0] for plane in planes)
     return planes

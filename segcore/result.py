@@ -35,7 +35,7 @@ class Result:
         self.relit = relit  # a change of the whole picture's light is being followed
         self._runs = runs
         self._blob_rows = blob_rows
-        self.blobs = tuple(map(_blob, sorted(blob_rows, reverse=True)))  # largest first
+        self.blobs = tuple(map(_blob, sorted(blob_rows, reverse=True))) if blob_rows else ()
 
     @cached_property
     def runs(self) -> NDArray[np.int32]:

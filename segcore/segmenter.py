@@ -1,5 +1,7 @@
 """The segmenter's public face: checks the arguments, calls the kernels, wraps the answer."""
 
+from collections.abc import Collection
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,7 @@ from segcore.schedule import PaperSchedule, Schedule
 from segcore.settings import PaperSettings, Settings, require_whole, require_within, z_boundary
 from segcore.workspace import Workspace
 
+_NO_RUNS = np.zeros((0, memory.RUN_FIELDS), np.int32)
 _SUM_PER_Z = memory.NEIGHBOURHOOD * memory.EVIDENCE_ONE
 
 
@@ -84,16 +87,14 @@ class Segmenter:
         if exposure or self._exposure:
             self._note_exposure(exposure)
         learning = self._schedule.before_frame()
-        state.task = self._schedule.task
-        self._run(workspace.address)
+        self._do(self._schedule.task)
         del planes
-        return Result(
-            (self.height, self.width),
-            workspace.runs[: state.run_count].copy(),
-            workspace.blobs[: state.blob_count].tolist(),
-            learning,
-            bool(state.gain or state.settling_frames),
-        )
+        runs, blob_rows = _NO_RUNS, []
+        if state.blob_count:
+            runs = workspace.runs[: state.run_count].copy()
+            blob_rows = workspace.blobs[: state.blob_count].tolist()
+        relit = bool(state.gain or state.settling_frames)
+        return Result((self.height, self.width), runs, blob_rows, learning, relit)
 
     def _note_exposure(self, exposure: float | None) -> None:
         gain = 1.0
@@ -101,6 +102,18 @@ class Segmenter:
             gain = min(exposure / self._exposure, 16) ** (1 / 2.2)  # levels are gamma-encoded
         self._state.exposure_change = round((gain - 1) * memory.GAIN_ONE)
         self._exposure = exposure
+
+    def absorb(self, result: Result, blobs: Collection[int]) -> None:
+        """Make these blobs of the last result background now, as when they are known to be light."""
+        state, bits = self._state, self._workspace.bits
+        pairs = np.zeros((self.height, self.width // 2), np.bool_)
+        for row, start, end, blob in result.runs.tolist():
+            if blob in blobs and 0 <= row - state.shake_y < self.height:
+                first, last = (max(x - state.shake_x, 0) // 2 for x in (start, end))
+                pairs[row - state.shake_y, first:last] = True
+        bits["raw"][:] = self._workspace.pack_bits(pairs)
+        bits["mask"] &= ~bits["raw"]
+        self._do(memory.ABSORB)
 
     def centroids(self, rank: int = 0) -> NDArray[np.uint8]:
         """A YUYV picture of each pair's cluster of this rank. Rank 0 is the background."""
@@ -119,16 +132,16 @@ class Segmenter:
 
     def alpha(self) -> NDArray[np.uint8]:
         """The paper's P for the last frame, from 0 (background) to 255, at each pixel."""
-        self._inspect()
+        self._do(memory.INSPECT)
         p_values = self._workspace.picture_part(self._workspace.p_values)
         return np.repeat((p_values >> 7).astype(np.uint8), 2, axis=1)
 
     def z_values(self) -> NDArray[np.float32]:
         """The smoothed z-value of each pair, which the decision compares with `z_boundary`."""
-        self._inspect()
+        self._do(memory.INSPECT)
         sums = self._workspace.picture_part(self._workspace.z_values)
         return sums.astype(np.float32) / np.float32(_SUM_PER_Z)
 
-    def _inspect(self) -> None:
-        self._state.task = memory.INSPECT
+    def _do(self, task: int) -> None:
+        self._state.task = task
         self._run(self._workspace.address)

@@ -9,7 +9,7 @@ from segcore.kernels.learning import learn
 from segcore.kernels.morphology import block_count, clear, dilate, erode
 from segcore.kernels.shake import find_shake
 from segcore.kernels.vectors import spread, store, to_bits
-from segcore.layout import CLEAN_UP, INSPECT, LANES, SEGMENT, TILE_ROWS
+from segcore.layout import ABSORB, CLEAN_UP, INSPECT, LANES, SEGMENT, TILE_ROWS
 from segcore.state import State
 
 
@@ -38,9 +38,7 @@ def _find_objects(s: State) -> None:
     clear(s, s.mask)
     clear(s, s.raw)
     if regions.publish_regions(s):
-        dilate(s, s.raw, s.spare)
-        learn_ghosts(s, s.spare)
-        clear(s, s.raw)
+        learn_ghosts(s)
     dilate(s, s.mask, s.near_mask)
     s.has_mask = s.region_count
 
@@ -114,6 +112,9 @@ def _inspect(s: State) -> None:
 def run(s: State) -> None:
     if s.task == INSPECT:
         _inspect(s)
+        return
+    if s.task == ABSORB:
+        learn_ghosts(s)
         return
     s.run_count = s.blob_count = s.gain = s.fresh_area = 0
     if s.task == CLEAN_UP:

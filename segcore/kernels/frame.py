@@ -8,12 +8,14 @@ from segcore.kernels.vectors import (
     deal_2_bytes,
     deal_4_bytes,
     load,
+    prefetch,
     store,
     times_fraction,
     to_bits,
 )
 from segcore.layout import (
     CB,
+    CLUSTER_BLOCK,
     CR,
     FRAME_BLOCK,
     LANES,
@@ -128,10 +130,23 @@ def probe_row(s: State, band: int) -> int:
     return band * TILE_ROWS + (s.frames & 1) * 2 + ((s.frames >> 1) & 1)
 
 
+@kernel
+def _prefetch_block(s: State, row: int, column: int) -> None:
+    """Between frames the caches go cold, and probe rows are too short for the processor to guess."""
+    block = row * s.pitch + column
+    prefetch(s.luma, row * s.luma_stride + column * (2 if s.layout == PLANAR else 4) * LANES)
+    prefetch(s.seen, block * FRAME_BLOCK)
+    prefetch(s.noise, block * NOISE_BLOCK)
+    prefetch(s.boundary, block * LANES)
+    for at in range(0, CLUSTER_BLOCK, 2 * LANES):
+        prefetch(s.clusters, block * CLUSTER_BLOCK + at)
+
+
 @stage
 def fetch_probe_rows(s: State) -> None:
     for band in range(s.bands):
         for column in range(s.columns):
+            _prefetch_block(s, probe_row(s, band + 2), column)
             fetch_block(s, probe_row(s, band), column)
             s.fetched[band * s.pitch + column] = 0
 

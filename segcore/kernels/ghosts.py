@@ -6,6 +6,7 @@ An object's outline is an edge in the frame. A ghost's is an edge in the backgro
 from segcore.kernels.clusters import cluster_at, set_centroid
 from segcore.kernels.frame import seen_pairs
 from segcore.kernels.language import kernel, stage
+from segcore.kernels.morphology import clear, dilate
 from segcore.kernels.runs import run_at, span_bits
 from segcore.kernels.vectors import lowest_bit, to_flags
 from segcore.layout import FRAME_STEP, LANES, MODEL_STEP, TILE_ROWS
@@ -54,11 +55,13 @@ def sample_outline(s: State, run: int, region: int) -> None:
 
 
 @stage
-def learn_ghosts(s: State, ghosts: Bits) -> None:
-    """Make the frame the background where the ghosts were."""
+def learn_ghosts(s: State) -> None:
+    """Make the frame the background in and around what `raw` marks, and clear `raw`."""
+    dilate(s, s.raw, s.spare)
+    clear(s, s.raw)
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
-            chosen = ghosts[block] & ~s.mask[block]
+            chosen = s.spare[block] & ~s.mask[block]
             if chosen:
                 set_centroid(s, cluster_at(s, block, 0), seen_pairs(s, block), to_flags(chosen))

@@ -100,6 +100,11 @@ def _define_memory(plane: Any, element: ir.Type) -> None:
         access = builder.store(value, _address(builder, base, at, vector), align=1)
         tagged(builder, access, "plane")
 
+    def fetch_ahead(builder: Any, base: Any, at: Any) -> None:
+        address = builder.bitcast(builder.gep(base, [at]), I8.as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(2), I32(1))
+
+    define(prefetch, fetch_ahead, types.none, plane, _INT)
     define(load, read, LANES_T, plane, _INT)
     define(store, write, types.none, plane, _INT, LANES_T)
 
@@ -124,6 +129,11 @@ def load(plane: Bytes | Shorts | Bits, at: int) -> Lanes:
 
 def store(plane: Bytes | Shorts | Bits, at: int, value: Operand) -> None:
     """Write 16 elements from `at` on."""
+    raise NotImplementedError
+
+
+def prefetch(plane: Bytes | Shorts | Bits, at: int) -> None:
+    """Start loading a cache line. Any address will do: it can't fault."""
     raise NotImplementedError
 
 
