@@ -29,7 +29,7 @@ def result_of(boxes, moving=0.3):
         for row in range(y, y + h)
     )
     runs = np.array(runs, np.int32).reshape(-1, 4)
-    return SimpleNamespace(blobs=tuple(blobs), runs=runs, learning=False, relit=0.0)
+    return SimpleNamespace(blobs=tuple(blobs), runs=runs, learning=False, relit=False)
 
 
 def observe(boxes_at, seconds, fps=10, moving=0.3, **settings):

@@ -59,7 +59,7 @@ class ContactSheet:
         for sighting in observation.sightings:
             colour = (0, 255, 0) if sighting.reason is Reason.MOTION else (0, 200, 255)
             cv2.rectangle(tile, [round(n) for n in np.multiply(sighting.box, size * 2)], colour)
-        label = f"{observation.offset_s:.1f}s {observation.reason} {observation.result.relit:.0%}"
+        label = f"{observation.offset_s:.1f}s {observation.reason}"
         tile[:16] //= 3
         cv2.putText(tile, label, (2, 12), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (0, 255, 255))
         self._tiles.append(tile)

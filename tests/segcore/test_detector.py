@@ -57,6 +57,12 @@ def test_a_still_object_becomes_background_on_time(fps, absorb_after_s):
     assert not camera.show(parked, round(0.3 * absorb_after_s * fps)).blobs
 
 
+def test_a_blob_can_be_absorbed_at_once():
+    camera, lit = Camera(), with_box(with_box(SCENE, BOX), (20, 20, 16, 16))
+    camera.segmenter.absorb(camera.show(lit, 3), {1})
+    assert overlap(camera.show(lit).mask, TRUTH) > 0.9
+
+
 def test_what_leaves_leaves_no_ghost():
     camera = Camera(with_box(SCENE, BOX))
     assert not camera.show(SCENE, 3).blobs

@@ -19,10 +19,10 @@ class Clutter:
         self._near_px = _NEAR_OF_WIDTH * width
         self._failures = np.zeros((_CAPACITY, 4))
         self._count = 0
-        self._since_s = -math.inf
+        self.since_s = -math.inf
 
     def forget(self, now_s: float) -> None:
-        self._count, self._since_s = 0, now_s
+        self._count, self.since_s = 0, now_s
 
     def note(self, track: Track) -> None:
         if not track.is_at_rest:  # a ghost is never taken for a mover
@@ -39,7 +39,7 @@ class Clutter:
         time_s, x, y, area = np.vstack([self._failures[: self._count], *rivals]).T
         near = np.hypot(x - track.shape.x, y - track.shape.y) <= self._near_px
         # Until the first gusts have shown how large the clutter gets, any of it counts.
-        known = track.seen_s - self._since_s >= _HISTORY_NEEDED_S
+        known = track.seen_s - self.since_s >= _HISTORY_NEEDED_S
         least_area = _COMPARABLE_AREA * min(track.usual_area, track.shape.area) if known else 0
         alike = near & (area >= least_area)
         return float(np.exp((time_s[alike] - track.seen_s) / _MEMORY_S).sum())

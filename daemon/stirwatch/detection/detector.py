@@ -15,7 +15,6 @@ from stirwatch.settings.root import Settings as RootSettings
 
 # Smaller blobs are followed too: they may be pieces of something, or something far off.
 _FOLLOWED_OF_MIN_SIZE = 0.25
-_RELIT_WORTH_MENTIONING = 0.02
 _DEFAULT_CONFIRM_S = EventSettings().confirm_s
 
 
@@ -97,14 +96,16 @@ class Detector:
             self._tracker.forget(offset_s)
             backdrop = Reason.LEARNING
         else:
-            backdrop = Reason.LIGHT if result.relit >= _RELIT_WORTH_MENTIONING else Reason.QUIET
+            backdrop = Reason.LIGHT if result.relit else Reason.QUIET
         if result.learning or not (result.blobs or self._tracker.tracks):
             return Observation(offset_s, result, (), self._idle[backdrop], backdrop, 0.0)
 
         picture_px = self._width * self._height
         followed_px = _FOLLOWED_OF_MIN_SIZE * self._zones.min_size * picture_px
         judged = self._tracker.update(result.blobs, followed_px, offset_s)
-        located = self._zones.locate(result.runs, [track.shape.blobs for track, _ in judged])
+        if fixtures := self._tracker.take_fixtures(offset_s):
+            self.segmenter.absorb(result, fixtures)
+        located = self._zones.locate(result, [track.shape.blobs for track, _ in judged])
         activities = {zone.name: zone for zone in self._idle[backdrop]}
         sightings = tuple(
             self._sight(track, verdict, zones, activities)

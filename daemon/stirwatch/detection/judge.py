@@ -9,6 +9,7 @@ from stirwatch.detection.track import MAX_AREA_RATIO, STILL_FOR_GOOD_S, Track
 
 _STEPS_NEEDED = 3
 _STEPPING_OF_CONFIRM = 0.75  # standing about and then one lurch is not enough
+_LOOK_AROUND_S = 1.0  # after learning, before which the first ripple has no clutter to be one of
 _CLUTTER_FREE = 2.0  # a mover's own stray pieces make this much
 _STEPS_PER_DOUBLING = 3
 _SMALLEST_SIZE_OF_WIDTH = 0.05
@@ -38,6 +39,8 @@ class Judge:
 
     def _doubt(self, track: Track, live: Sequence[Track]) -> Reason | None:
         if track.age_s < self.confirm_s or track.misses > track.sightings:
+            return Reason.TOO_BRIEF
+        if track.seen_s - self.clutter.since_s < _LOOK_AROUND_S:
             return Reason.TOO_BRIEF
         close_up = track.shape.area >= _CLOSE_UP_AREA * self._width * self._height
         if close_up and track.stirring_for_s >= _CLOSE_UP_STIRRING_S:

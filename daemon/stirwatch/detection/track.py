@@ -51,6 +51,7 @@ class Track:
         self.began_s = self.seen_s = self.stirred_s = self.checked_s = now_s
         self.stirring_for_s = 0.0
         self.rested_s = -math.inf  # when it was last seen at rest
+        self.has_travelled = False  # it was confirmed once, even if that has lapsed
         self._stirs = 1
         self._width, self._height = width, height
         self.start_over()
@@ -88,7 +89,7 @@ class Track:
         self._set_anchor()
 
     def confirm(self) -> None:
-        self.confirmed = self.stirring = True
+        self.confirmed = self.stirring = self.has_travelled = True
         self.checked_s, self.whole_shape = self.seen_s, self.shape
         self._set_anchor()
 

@@ -13,6 +13,7 @@ from stirwatch.detection.track import Track
 MAX_BLOBS = 24
 MAX_TRACKS = 32
 
+_FIXTURE_AFTER_S = 3.0
 _CROWD_OF_BLOBS = 10  # among this many, what swells is leaves merging in a gust
 
 
@@ -26,6 +27,26 @@ class Tracker:
     def forget(self, now_s: float) -> None:
         self.tracks = []
         self.judge.clutter.forget(now_s)
+
+    def take_fixtures(self, now_s: float) -> set[int]:
+        """Stop following what appeared without moving there and has lain still: a lamp's patch.
+
+        Returns its blobs. Whatever is near a mover is spared, since it may be a part of it.
+        """
+        fixtures = [
+            track
+            for track in self.tracks
+            if not track.has_travelled
+            and track.seen_s == now_s
+            and now_s - track.stirred_s >= _FIXTURE_AFTER_S
+            and not any(
+                other.has_travelled and other.whole_shape.gap_px(track.shape) <= 0
+                for other in self.tracks
+            )
+        ]
+        for track in fixtures:
+            self.tracks.remove(track)
+        return {blob for track in fixtures for blob in track.shape.blobs}
 
     def update(
         self, blobs: Sequence[Blob], min_area_px: float, now_s: float

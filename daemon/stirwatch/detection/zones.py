@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from segcore import Result
 from stirwatch.polygons import Points, rasterise
 from stirwatch.settings.detection import DetectionSettings
 
@@ -42,11 +43,11 @@ class ZoneMap:
                 np.pad(sampled, ((0, 0), (1, 0))).cumsum(axis=1, dtype=np.uint16)
             )
 
-    def locate(self, runs: NDArray[np.int32], objects: Sequence[Sequence[int]]) -> list[list[Zone]]:
+    def locate(self, result: Result, objects: Sequence[Sequence[int]]) -> list[list[Zone]]:
         """The zones that each object is in. An object is a list of indices of blobs."""
         if not self._pixels_left_of or not objects:
             return [list(self.zones)] * len(objects)
-        rows, first, end, blob = runs.T.astype(np.intp)
+        rows, first, end, blob = result.runs.T.astype(np.intp)
         rows //= _ROW_STEP
         areas_px = np.bincount(blob, end - first)
         found: list[list[Zone]] = [[] for _ in objects]
