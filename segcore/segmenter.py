@@ -104,7 +104,7 @@ class Segmenter:
         self._exposure = exposure
 
     def absorb(self, result: Result, blobs: Collection[int]) -> None:
-        """Make these blobs of the last result background now, as when they are known to be light."""
+        """Make these blobs of the last result background now, as when they prove to be light."""
         state, bits = self._state, self._workspace.bits
         pairs = np.zeros((self.height, self.width // 2), np.bool_)
         for row, start, end, blob in result.runs.tolist():

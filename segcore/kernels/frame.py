@@ -132,7 +132,7 @@ def probe_row(s: State, band: int) -> int:
 
 @kernel
 def _prefetch_block(s: State, row: int, column: int) -> None:
-    """Between frames the caches go cold, and probe rows are too short for the processor to guess."""
+    """Caches go cold between frames, and probe rows are too short for the processor to guess."""
     block = row * s.pitch + column
     prefetch(s.luma, row * s.luma_stride + column * (2 if s.layout == PLANAR else 4) * LANES)
     prefetch(s.seen, block * FRAME_BLOCK)

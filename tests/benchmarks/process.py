@@ -57,10 +57,10 @@ def running(command, **options):
 
 
 @contextmanager
-def ours(folder, clip, recording=True):
+def ours(folder, clip, recording=True, **sections):
     with tempfile.TemporaryDirectory(dir=folder) as own:
         config = {"source": {"type": "file", "path": clip}, "recording": {"enabled": recording}}
-        daemon = Daemon(Path(own), config, wait=False)
+        daemon = Daemon(Path(own), config | sections, wait=False)
         try:
             daemon.connect().close()
             yield daemon
@@ -92,10 +92,13 @@ def cpu_row(folder, load, clip, seconds):
     with ours(folder, clip, recording=False) as daemon:
         own = cpu_ms_per_s(daemon.process.pid, seconds) - decoding
         own_fps = daemon.status()["analysis_fps"]
+    with ours(folder, clip, recording=False, analysis={"fps": MOTION_FPS}) as daemon:
+        at_its_rate = cpu_ms_per_s(daemon.process.pid, seconds) - decoding
     with motion(folder, clip, "movie_output off") as (process, _):
         peer = cpu_ms_per_s(process.pid, seconds, leave_out=("nc", "nh"))
     print(
-        f"{load}: CPU ms a second: ours {own:.1f} analysing {own_fps} fps "
+        f"{load}: CPU ms a second: ours {own:.1f} analysing {own_fps} fps, "
+        f"{at_its_rate:.1f} at motion's rate "
         f"(after {decoding:.1f} for decoding), motion {peer:.1f} analysing {MOTION_FPS:.1f} fps"
     )
     return f"daemon CPU, {load}, against motion", own / peer, "<= 0.5", own / peer <= 0.5

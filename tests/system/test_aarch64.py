@@ -1,6 +1,7 @@
 """The segmenter, compiled and run on an emulated Cortex-A53, against this machine's results."""
 
 import os
+import re
 import subprocess
 import sys
 from itertools import islice
@@ -21,6 +22,12 @@ CLIPS = {
     "wallflower-LightSwitch": (740, 160, 120),
 }
 FRAME_COUNT = 120
+TOOLS = {
+    "python": "python3.11",
+    "ld": "aarch64-linux-gnu-ld.bfd",
+    "objdump": "aarch64-linux-gnu-objdump",
+}
+HOT_LOOPS = ("fetch_probe_rows", "_probe_band", "learn", "decide", "compare_edges", "relight")
 PI_3_CPUINFO = """\
 processor\t: 0
 Features\t: fp asimd evtstrm crc32 cpuid
@@ -39,10 +46,10 @@ def yuyv_frames(path, first, width, height):
 
 
 def emulating(tree, folder):
-    """The environment in which `folder`/python and `ld` are the tree's own."""
+    """The environment in which the `TOOLS` in `folder` are the tree's own."""
     (tree / "proc").mkdir(exist_ok=True)
     (tree / "proc/cpuinfo").write_text(PI_3_CPUINFO)  # qemu looks in the tree first
-    for name, program in ("python", "python3.11"), ("ld", "aarch64-linux-gnu-ld.bfd"):
+    for name, program in TOOLS.items():
         command = f'qemu-aarch64-static -cpu cortex-a53 -L "{tree}" "{tree}/usr/bin/{program}"'
         (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
         (folder / name).chmod(0o755)
@@ -69,3 +76,20 @@ def test_masks_are_bit_identical(footage, tmp_path):
     assert len(arm) == 36
     assert all(0 < masks.mean() < 255 for name, masks in arm.items() if name.startswith("masks"))
     assert [name for name in arm if not np.array_equal(arm[name], here[name])] == []
+
+
+def test_the_hot_loops_use_narrow_neon_lanes(tmp_path):
+    environment = emulating(debian.tree("arm64", "qemu-aarch64-static"), tmp_path)
+    script = "import os, sys, segcore; sys.executable = os.environ['EMULATED_PYTHON']\n"
+    script += "print(segcore.prepare_kernels())"
+    library = subprocess.check_output(
+        [tmp_path / "python", "-c", script], env=environment, text=True
+    )
+    listing = subprocess.check_output([tmp_path / "objdump", "-d", library.strip()], text=True)
+    for name in HOT_LOOPS:
+        code = "".join(re.findall(rf"^\w+ <\w+\d{name}B\w+>:\n(.*?)\n\n", listing, re.M | re.S))
+        arithmetic = re.findall(
+            r"\t(?:add|sub|abs|s?mul|sq\w+|s?m(?:in|ax)|cm\w+)\tv\d+\.(\w+)", code
+        )
+        narrow = sum(lanes in ("8h", "16b", "8b") for lanes in arithmetic)
+        assert narrow >= 10 and narrow >= 0.95 * len(arithmetic), (name, narrow, len(arithmetic))

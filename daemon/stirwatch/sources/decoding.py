@@ -25,7 +25,7 @@ class Tally:
 
     damaged_packets: int = 0
     ends_damaged: bool = False
-    end_s: float = 0.0  # where the last packet ends, on the container's clock
+    end_ticks: int = 0  # where the last packet ends, on the stream's clock
 
 
 def decode(
@@ -47,7 +47,7 @@ def decode(
     fps = max(fps, MIN_FPS)
     # AVI doesn't store when a reordered frame is shown, but they do come out in order.
     is_misordered = container.format.name == "avi" and video.codec_context.has_b_frames
-    timeline = _Timeline(1 / fps)
+    timeline = _Timeline(1 / fps, tick_s(video))
     converter: Converter | None = None
     waiting: list[av.Packet[VideoStream]] = []
     may_pass = clock is None and not is_misordered and _browsers_play(video)
@@ -104,17 +104,17 @@ def _decode(packet: "av.Packet[VideoStream]", tally: Tally, has_begun: bool) -> 
         tally.damaged_packets += is_damaged and has_begun
         tally.ends_damaged = is_damaged
     if (ticks := packet.dts if packet.pts is None else packet.pts) is not None:
-        tally.end_s = max(tally.end_s, (ticks + (packet.duration or 0)) * _tick_s(packet))
+        tally.end_ticks = max(tally.end_ticks, ticks + (packet.duration or 0))
     return frames
 
 
-def _tick_s(packet: "av.Packet[VideoStream]") -> float:
-    return float(packet.time_base or 0)
+def tick_s(video: VideoStream) -> float:
+    return float(video.time_base or 0)
 
 
 class _Timeline:
-    def __init__(self, period_s: float) -> None:
-        self._period_s = period_s
+    def __init__(self, period_s: float, tick_s: float) -> None:
+        self._period_s, self._tick_s = period_s, tick_s
         self._origin_s: float | None = None
         self._last_s = -period_s
 
@@ -129,7 +129,7 @@ class _Timeline:
         return self._last_s
 
     def packet(self, packet: "av.Packet[VideoStream]") -> Packet:
-        origin_s, tick_s = self._origin_s or 0.0, _tick_s(packet)
+        origin_s, tick_s = self._origin_s or 0.0, self._tick_s
         shown_s = self._last_s if packet.pts is None else packet.pts * tick_s - origin_s
         decoded_s = shown_s if packet.dts is None else packet.dts * tick_s - origin_s
         return Packet(bytes(packet), shown_s, decoded_s, packet.is_keyframe)

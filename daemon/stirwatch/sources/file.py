@@ -14,7 +14,7 @@ from stirwatch.errors import SourceError
 from stirwatch.frames import Frame, shifted
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.sources.conversion import Converter
-from stirwatch.sources.decoding import Tally, decode, video_stream
+from stirwatch.sources.decoding import Tally, decode, tick_s, video_stream
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 _SHORTFALL_S = 0.5  # stated lengths are a little loose
@@ -62,13 +62,14 @@ class FileSource:
             video = video_stream(container)
             if self._all_cores:
                 video.thread_type = "AUTO"
+            tick = tick_s(video)
             self.duration_s = stated_s = _stated_duration_s(container, video)
             for frame in decode(container, self._analysis, tally=tally):
                 yield frame
         if frame is None:
             raise SourceError("no picture in it could be decoded")
         slack_s = max(_SHORTFALL_S, 2 / frame.stream.fps)
-        if stated_s and tally.end_s < stated_s - slack_s:
+        if stated_s and tally.end_ticks * tick < stated_s - slack_s:
             raise SourceError(f"truncated: it ends at {frame.offset_s:.1f} s of {stated_s:.1f} s")
         if tally.ends_damaged:
             raise SourceError(f"truncated: it breaks off at {frame.offset_s:.1f} s")
