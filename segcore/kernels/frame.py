@@ -34,7 +34,7 @@ from segcore.state import Pairs, State
 STIRRED_Z = 256
 
 
-@stage
+@kernel
 def _copy_edge_block(s: State, x: int, y: int, to: int) -> None:
     """A block that sticks out of the picture repeats the picture's last pixels."""
     row = y * s.luma_stride
@@ -145,9 +145,10 @@ def _prefetch_block(s: State, row: int, column: int) -> None:
 @stage
 def fetch_probe_rows(s: State) -> None:
     for band in range(s.bands):
+        row = probe_row(s, band)
         for column in range(s.columns):
-            _prefetch_block(s, probe_row(s, band + 2), column)
-            fetch_block(s, probe_row(s, band), column)
+            _prefetch_block(s, row + 2 * TILE_ROWS, column)
+            fetch_block(s, row, column)
             s.fetched[band * s.pitch + column] = 0
 
 
