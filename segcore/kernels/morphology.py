@@ -28,25 +28,33 @@ def widen(left: Lanes, bits: Lanes, right: Lanes) -> Lanes:
 
 
 @kernel
-def _column(s: State, source: Bits, at: int, flip: int) -> Lanes:
-    above = (load(source, at - s.pitch) ^ flip) & load(s.watched, at - s.pitch)
-    below = (load(source, at + s.pitch) ^ flip) & load(s.watched, at + s.pitch)
-    return above | below | ((load(source, at) ^ flip) & load(s.watched, at))
+def _growing(s: State, source: Bits, at: int, inverted: bool) -> Lanes:
+    """The bits that spread. Foreground is only ever set where it is watched."""
+    return ~load(source, at) & load(s.watched, at) if inverted else load(source, at)
+
+
+@kernel
+def _column(s: State, source: Bits, at: int, inverted: bool) -> Lanes:
+    above, below = (
+        _growing(s, source, at - s.pitch, inverted),
+        _growing(s, source, at + s.pitch, inverted),
+    )
+    return above | below | _growing(s, source, at, inverted)
+
+
+@kernel
+def _grow(s: State, source: Bits, result: Bits, inverted: bool) -> None:
+    for at in range(0, block_count(s), LANES):
+        left, right = _column(s, source, at - 1, inverted), _column(s, source, at + 1, inverted)
+        grown = widen(left, _column(s, source, at, inverted), right)
+        store(result, at, (~grown if inverted else grown) & load(s.watched, at))
 
 
 @stage
-def _grow(s: State, source: Bits, result: Bits, flip: int) -> None:
-    for at in range(0, block_count(s), LANES):
-        left, right = _column(s, source, at - 1, flip), _column(s, source, at + 1, flip)
-        grown = widen(left, _column(s, source, at, flip), right)
-        store(result, at, (grown ^ flip) & load(s.watched, at))
-
-
-@kernel
 def dilate(s: State, source: Bits, result: Bits) -> None:
-    _grow(s, source, result, 0)
+    _grow(s, source, result, False)
 
 
-@kernel
+@stage
 def erode(s: State, source: Bits, result: Bits) -> None:
-    _grow(s, source, result, -1)
+    _grow(s, source, result, True)
