@@ -2,6 +2,7 @@
 
 import json
 import socket
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ def ask(path: Path, cmd: str, **fields: object) -> dict[str, Any]:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(_TIMEOUT_S)
             connection.connect(str(path))
-            connection.sendall(json.dumps({"cmd": cmd, **fields}).encode() + b"\n")
+            with suppress(BrokenPipeError):  # a daemon that has hung up may have said why
+                connection.sendall(json.dumps({"cmd": cmd, **fields}).encode() + b"\n")
             with connection.makefile("rb") as lines:
                 replies = (each for each in map(json.loads, lines) if each["type"] == "reply")
                 reply: dict[str, Any] = next(replies, {"ok": False, "error": "the daemon hung up"})
