@@ -79,7 +79,9 @@ def test_r3_a_kill_and_r5_a_read_only_disk(start_daemon, tmp_path, path):
         daemon.wait_until_watching()
         daemon.request("trigger")
         event = daemon.wait_for("snapshot")["event"]
-        wait_until(lambda: list((disk / "partial").glob("*.mp4.part")))
+        part = wait_until(lambda: list((disk / "partial").glob("*.mp4.part")))[0]
+        # The file begins as a header alone. Once a second fragment shows, the first is whole.
+        wait_until(lambda: part.read_bytes().count(b"moof") >= 2)
         daemon.kill()
 
         daemon = start_daemon(config)
