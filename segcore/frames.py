@@ -14,6 +14,7 @@ Layout: TypeAlias = Literal["yuyv", "uyvy", "i420", "grey"]
 
 MAX_SIDE_PX = 8192
 
+_BYTE = np.dtype(np.uint8)
 _PACKED = {"yuyv": memory.YUYV, "uyvy": memory.UYVY}
 _NO_COLOUR = np.broadcast_to(np.full(MAX_SIDE_PX // 2, 128, np.uint8), (2, MAX_SIDE_PX // 2))
 # Cameras and decoders pad rows to an aligned length. Any other width is some other picture.
@@ -37,7 +38,7 @@ def _is_padded(plane: Plane, shape: tuple[int, ...]) -> bool:
 
 def _checked(plane: object, name: str, shape: tuple[int, ...]) -> Plane:
     """`plane`, or a copy of it if the bytes in a row aren't adjacent."""
-    if not isinstance(plane, np.ndarray) or plane.dtype != np.uint8:
+    if not isinstance(plane, np.ndarray) or plane.dtype != _BYTE:
         kind = plane.dtype if isinstance(plane, np.ndarray) else type(plane).__name__
         raise TypeError(f"{name} must be a numpy array of uint8, not {kind}")
     if plane.shape != shape and not _is_padded(plane, shape):

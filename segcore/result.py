@@ -29,10 +29,12 @@ class Result:
         blob_rows: list[list[int]],
         learning: bool,
         relit: bool,
+        quiet: bool,
     ) -> None:
         self.shape = shape
         self.learning = learning  # the first moments, when masks are not yet to be trusted
         self.relit = relit  # a change of the whole picture's light is being followed
+        self.quiet = quiet  # no object, and no change of light or shade either
         self._runs = runs
         self._blob_rows = blob_rows
         self.blobs = tuple(map(_blob, sorted(blob_rows, reverse=True))) if blob_rows else ()

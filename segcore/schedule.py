@@ -39,6 +39,7 @@ class Schedule:
         needed = -math.log(1 - layout.BACKGROUND_WEIGHT / layout.ONE)
         self._absorb_per_s = needed / settings.absorb_after_s
         self._absorb_step = self._absorb_owed = 0.0
+        self.skipped = 0  # frames, since the last round of the rows
         state.luma_limit = state.chroma_limit = round(MATCH_Z * layout.Z_ONE)
         state.min_area = max(3, round(MIN_AREA * state.width * state.height / 2))
         state.cleans_up = True
@@ -54,8 +55,11 @@ class Schedule:
             self._set_rates(frames, warming_up)
         if frames % layout.TILE_ROWS == 0:
             # This rate can be under one unit, so each round of the rows carries the remainder.
-            whole, self._absorb_owed = divmod(self._absorb_owed + self._absorb_step, 1)
-            state.absorb_rate = int(whole)
+            step = min(self._absorb_step * (1 + self.skipped / layout.TILE_ROWS), layout.MAX_RATE)
+            whole, self._absorb_owed = divmod(self._absorb_owed + step, 1)
+            state.absorb_rate, self.skipped = int(whole), 0
+            if not warming_up:
+                state.covered_noise_rate = round(step)
         return warming_up
 
     def _set_rates(self, frames: int, warming_up: bool) -> None:
@@ -67,10 +71,10 @@ class Schedule:
         state.follow_rate = _fixed(max(turn_s / FOLLOW_S, running_mean))
         state.noise_rate = _fixed(max(turn_s / NOISE_S, running_mean))
         state.weight_rate = _fixed(turn_s / WEIGHT_S)
-        self._absorb_step = min(self._absorb_per_s * turn_s * layout.ONE, layout.MAX_RATE)
+        self._absorb_step = self._absorb_per_s * turn_s * layout.ONE
         # At first nobody knows whether foreground is an object or water.
-        slow = _fixed(self._absorb_per_s * turn_s)
-        state.covered_noise_rate = state.noise_rate // 2 if warming_up else slow
+        if warming_up:
+            state.covered_noise_rate = state.noise_rate // 2
 
 
 class PaperSchedule:
@@ -78,6 +82,7 @@ class PaperSchedule:
 
     task = layout.SEGMENT_AS_PAPER
     first_precision = layout.ONE  # so that "z" is the plain distance
+    skipped = 0  # makes no difference here
 
     def __init__(self, state: State, settings: PaperSettings) -> None:
         self._state = state

@@ -54,7 +54,7 @@ class Segmenter:
         workspace.noise[:] = self._schedule.first_precision
         for name in ("raw", "mask", "near_mask"):
             workspace.bits[name][:] = 0
-        state.frames = state.shake_x = state.shake_y = 0
+        state.frames = state.shake_x = state.shake_y = state.is_quiet = 0
         state.smoothing = state.grain_frames = state.settling_frames = 0
         state.luma_damping = state.chroma_damping = memory.ONE
         self._exposure: float | None = None
@@ -82,19 +82,53 @@ class Segmenter:
         frame is its three planes, or one array of height * 3 / 2 rows. Rows may be padded.
         `exposure` is exposure time x gain, in any unit, if the camera reports it.
         """
-        state, workspace = self._state, self._workspace
+        return self._result(self._segment(frame, layout, exposure, only_if_quiet=False))
+
+    def apply_if_quiet(
+        self, frame: Frame, layout: Layout = "yuyv", exposure: float | None = None
+    ) -> Result | None:
+        """As `apply` if the result would be `quiet`. Otherwise None, and nothing is learnt.
+
+        So a caller can skip frames, and go back to them when this says that something happened.
+        """
+        if not self._state.is_quiet:
+            return None
+        last_exposure = self._exposure
+        learning = self._segment(frame, layout, exposure, only_if_quiet=True)
+        if self._state.is_quiet:
+            return self._result(learning)
+        self._exposure = last_exposure
+        return None
+
+    def skip(self) -> None:
+        """Count a frame that goes by unseen, so that `absorb_after_s` stays true to time."""
+        self._schedule.skipped += 1
+
+    def _segment(
+        self, frame: Frame, layout: Layout, exposure: float | None, only_if_quiet: bool
+    ) -> bool:
+        """Returns whether the model is still warming up."""
+        state = self._state
         planes = point_at(state, frame, layout)
         if exposure or self._exposure:
             self._note_exposure(exposure)
         learning = self._schedule.before_frame()
+        state.only_if_quiet = only_if_quiet
         self._do(self._schedule.task)
         del planes
+        if learning:
+            state.is_quiet = False
+        return learning
+
+    def _result(self, learning: bool) -> Result:
+        state, workspace = self._state, self._workspace
         runs, blob_rows = _NO_RUNS, []
         if state.blob_count:
             runs = workspace.runs[: state.run_count].copy()
             blob_rows = workspace.blobs[: state.blob_count].tolist()
         relit = bool(state.gain or state.settling_frames)
-        return Result((self.height, self.width), runs, blob_rows, learning, relit)
+        quiet = bool(state.is_quiet)
+        return Result((self.height, self.width), runs, blob_rows, learning, relit, quiet)
 
     def _note_exposure(self, exposure: float | None) -> None:
         gain = 1.0

@@ -69,6 +69,7 @@ class State(ctypes.Structure):
     """Every field is 64 bits: a number, or the address of a plane."""
 
     task: int
+    only_if_quiet: int  # leave the model as it is unless the frame shows nothing new
 
     # The caller's frame, valid during one call.
     layout: int
@@ -162,6 +163,7 @@ class State(ctypes.Structure):
     run_count: int
     blobs: Longs
     blob_count: int
+    is_quiet: int
     p_values: Shorts
     z_values: Shorts
 

@@ -1,8 +1,9 @@
 """What the pipeline tells its listeners about an analysed frame."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from stirwatch.frames import Frame, Picture
 
@@ -10,8 +11,7 @@ if TYPE_CHECKING:
     from stirwatch.detection import Observation
 
 
-@dataclass(frozen=True, slots=True)
-class Analysis:
+class Analysis(Struct, frozen=True):
     """Keep `picture.keep()` and `observation`; use the rest only inside the listener."""
 
     frame: Frame
@@ -21,8 +21,7 @@ class Analysis:
     background: Callable[[], Picture]  # what has been learnt; costs a picture's worth of work
 
 
-@dataclass(frozen=True, slots=True)
-class Highlight:
+class Highlight(Struct, frozen=True):
     """A frame worth a snapshot. `peak` comes with each new maximum; the event's last one wins."""
 
     moment: Literal["start", "peak"]

@@ -1,7 +1,8 @@
 """Turns the event state machine's changes into records and highlights."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from stirwatch.analysis import Analysis, Highlight
 from stirwatch.detection import Change, Event

@@ -31,5 +31,9 @@ class Arming:
         """Start or prolong an event at the next analysed frame, if armed."""
         self._triggers.append(Trigger(label, duration_s))
 
+    @property
+    def is_triggered(self) -> bool:
+        return bool(self._triggers)
+
     def take_trigger(self) -> Trigger | None:
         return self._triggers.popleft() if self._triggers else None

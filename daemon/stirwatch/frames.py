@@ -1,18 +1,18 @@
 """What a source delivers. Every `offset_s` is seconds since its first frame, and never falls."""
 
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 Plane: TypeAlias = NDArray[np.uint8]
 Layout: TypeAlias = Literal["yuyv", "uyvy", "grey", "i420"]
 
 
-@dataclass(frozen=True, slots=True)
-class Picture:
+class Picture(Struct, frozen=True):
     """Limited-range pixels, cut to their true size. Rows may be strided, and read-only.
 
     `planes` is (y, u, v) for i420, one (h, w, 2) array for yuyv and uyvy, one (h, w) for grey.
@@ -43,8 +43,7 @@ class Picture:
         return Picture(self.layout, tuple(plane.copy() for plane in self.planes))
 
 
-@dataclass(frozen=True, slots=True)
-class Packet:
+class Packet(Struct, frozen=True):
     """One H.264 access unit, in the framing that its stream's `extradata` implies."""
 
     data: bytes
@@ -53,8 +52,7 @@ class Packet:
     keyframe: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Stream:
+class Stream(Struct, frozen=True):
     """What stays the same from frame to frame. It may change when a camera is reopened."""
 
     width: int  # of the full picture; even, as is the height
@@ -65,13 +63,13 @@ class Stream:
     has_packets: bool = False  # upright 8-bit 4:2:0 H.264 that browsers play, at the full size
     extradata: bytes = b""  # avcC, or Annex B headers; empty if every keyframe carries them
     stamped: bool = False  # privacy zones and the overlay were drawn before the camera's encoder
+    is_borrowed: bool = False  # a frame's pictures are gone once the next frame is asked for
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
+class Frame(Struct, frozen=True):
     """One picture at the source's full rate. Nothing is converted until it is asked for.
 
-    Call `full` and `analysis` before the source's next frame.
+    If the stream `is_borrowed`, call `full` and `analysis` before the source's next frame.
     """
 
     stream: Stream
@@ -82,8 +80,7 @@ class Frame:
     exposure: float | None = None  # exposure time x gain, in any unit
 
 
-@dataclass(frozen=True, slots=True)
-class Gap:
+class Gap(Struct, frozen=True):
     """Time passes without a picture: the camera is away. Open events and clips end."""
 
     offset_s: float

@@ -69,6 +69,7 @@ class Hub:
         self.frames: Signal[Frame | Gap] = Signal()
         self.highlights: Signal[Highlight] = Signal()
         self.analysed: Signal[Analysis] = Signal()
+        self.watched: Signal[Analysis] = Signal()  # the same, but listening keeps analysis awake
         # Sent to the pipeline, on its own thread: the learnt background no longer holds.
         self.relearn: Signal[None] = Signal()
         # Sent on the main thread: before the file is read, and after, even if it was refused.

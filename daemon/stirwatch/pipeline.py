@@ -5,7 +5,7 @@ from contextlib import closing
 
 from stirwatch.analysis import Analysis
 from stirwatch.announcer import Announcer
-from stirwatch.detection import Detector, EventMachine
+from stirwatch.detection import EventMachine, Lookout
 from stirwatch.frames import Frame, Gap, Picture, Source, Stream
 from stirwatch.hub import Hub
 from stirwatch.kernels import ready_kernels
@@ -19,7 +19,7 @@ class Pipeline:
         self._settings = hub.settings
         self._pacer = Pacer(hub.settings.analysis.fps)
         self._meter = RateMeter(hub) if is_live else None
-        self._detector: Detector | None = None
+        self._lookout: Lookout | None = None
         self._machine = EventMachine(hub.settings.events)
         self._announcer = Announcer(hub)
         hub.relearn.subscribe(lambda _: self._relearn())
@@ -54,27 +54,30 @@ class Pipeline:
 
     def _on_frame(self, frame: Frame) -> None:
         hub, began_s = self._hub, time.monotonic()
-        if self._detector is None or frame.stream is not hub.progress.stream:
-            self._detector = self._detector_for(frame.stream)
+        if self._lookout is None or frame.stream is not hub.progress.stream:
+            self._lookout = self._lookout_for(frame.stream)
+        if hub.settings is not self._settings:
+            self._settings = hub.settings
+            self._lookout.reconfigure(self._settings)
+            self._machine.reconfigure(self._settings.events)
         hub.frames.send(frame)
-        stages_s = {"buffer": time.monotonic() - began_s}
-        is_due = self._pacer.is_due(frame.offset_s)
+        hub.stats.frames += 1
+        hub.stats.stages_s.buffer += time.monotonic() - began_s
+        is_due = self._pacer.is_due(frame.offset_s) and (
+            bool(hub.watched) or hub.arming.is_triggered or not self._lookout.skips(frame)
+        )
         if is_due:
-            stages_s |= self._analyse(frame, self._detector)
-        hub.stats.note_frame(is_due, stages_s)
+            self._analyse(frame, self._lookout)
         if self._meter:
             now_s = time.monotonic()
             self._meter.note(frame.offset_s, is_due, now_s - began_s, now_s)
 
-    def _analyse(self, frame: Frame, detector: Detector) -> dict[str, float]:
-        """Returns the seconds spent, by stage."""
+    def _analyse(self, frame: Frame, lookout: Lookout) -> None:
         hub, progress = self._hub, self._hub.progress
-        if hub.settings is not self._settings:
-            self._reconfigure(detector)
         began_s = time.monotonic()
         picture = frame.analysis()
         converted_s = time.monotonic()
-        seen = detector.process(picture.pixels, picture.layout, frame.offset_s, frame.exposure)
+        seen = lookout.look(picture, frame.offset_s, frame.exposure)
         detected_s = time.monotonic()
 
         if trigger := hub.arming.take_trigger():
@@ -86,37 +89,32 @@ class Pipeline:
             )
         if event := self._machine.current:
             self._announcer.announce_zones(event)
+        lookout.plan(seen, in_event=event is not None)
         progress.state = "motion" if event else "learning" if seen.result.learning else "watching"
-        if hub.analysed:
-            hub.analysed.send(Analysis(frame, picture, seen, progress.event, self._background))
-        return {
-            "convert": converted_s - began_s,
-            "detect": detected_s - converted_s,
-            "publish": time.monotonic() - detected_s,
-        }
+        analysis = Analysis(frame, picture, seen, progress.event, self._background)
+        hub.analysed.send(analysis)
+        hub.watched.send(analysis)
+        hub.stats.frames_analysed += 1
+        hub.stats.stages_s.convert += converted_s - began_s
+        hub.stats.stages_s.detect += detected_s - converted_s
+        hub.stats.stages_s.publish += time.monotonic() - detected_s
 
-    def _detector_for(self, stream: Stream) -> Detector:
+    def _lookout_for(self, stream: Stream) -> Lookout:
         """A file that loops starts an equal stream, and keeps what has been learnt."""
         before, self._hub.progress.stream = self._hub.progress.stream, stream
-        if self._detector and stream == before:
-            return self._detector
+        if self._lookout and stream == before:
+            return self._lookout
         self._end_event("camera_lost")
         ready_kernels()
-        return Detector.for_stream(self._settings, stream)
-
-    def _reconfigure(self, detector: Detector) -> None:
-        settings = self._settings = self._hub.settings
-        hidden = [area.points for area in settings.privacy.values()]
-        detector.reconfigure(settings.detection, confirm_s=settings.events.confirm_s, hidden=hidden)
-        self._machine.reconfigure(settings.events)
+        return Lookout.for_stream(self._settings, stream)
 
     def _end_event(self, reason: str) -> None:
         self._announcer.announce(self._machine.finish(reason))
 
     def _relearn(self) -> None:
-        if self._detector:
-            self._detector.reset()
+        if self._lookout:
+            self._lookout.reset()
 
     def _background(self) -> Picture:
-        assert self._detector is not None
-        return Picture("yuyv", (self._detector.background(),))
+        assert self._lookout is not None
+        return Picture("yuyv", (self._lookout.detector.background(),))

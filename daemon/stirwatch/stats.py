@@ -1,16 +1,28 @@
 """Counters and stage times, for status and metrics."""
 
 import threading
-from collections import Counter, defaultdict
+from collections import Counter
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+
+class Stages(Struct):
+    buffer: float = 0.0
+    convert: float = 0.0
+    detect: float = 0.0
+    publish: float = 0.0
 
 
 class Stats:
     """Totals since the start. Safe on any thread."""
 
     def __init__(self) -> None:
+        # The pipeline alone writes these, so it can do without the lock.
+        self.frames = self.frames_analysed = 0
+        self.stages_s = Stages()
         self._counts: Counter[str] = Counter()
         self._drops: Counter[str] = Counter()
-        self._stages_s: defaultdict[str, float] = defaultdict(float)
         self._lock = threading.Lock()
 
     def count(self, name: str, amount: int = 1) -> None:
@@ -22,15 +34,8 @@ class Stats:
         with self._lock:
             self._drops[what] += amount
 
-    def note_frame(self, was_analysed: bool, stages_s: dict[str, float]) -> None:
-        """All that the pipeline counts for one frame, in one call."""
-        with self._lock:
-            self._counts["frames"] += 1
-            self._counts["frames_analysed"] += was_analysed
-            for stage, seconds in stages_s.items():
-                self._stages_s[stage] += seconds
-
     def totals(self) -> tuple[dict[str, int], dict[str, int], dict[str, float]]:
         """Counts, drops and seconds by stage."""
+        frames = {"frames": self.frames, "frames_analysed": self.frames_analysed}
         with self._lock:
-            return dict(self._counts), dict(self._drops), dict(self._stages_s)
+            return frames | self._counts, dict(self._drops), asdict(self.stages_s)

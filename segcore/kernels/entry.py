@@ -49,13 +49,22 @@ def _segment(s: State) -> None:
     fetch_probe_rows(s)
     s.gain = light.measure_gain(s)
     if s.gain:
+        if s.only_if_quiet:
+            return
         light.relight(s, s.gain)
     noise.measure_unrest(s)
     noise.measure_grain(s)
     evidence.find_active_tiles(s)
-    if evidence.decide(s) or s.has_mask:
+    differing = evidence.decide(s)
+    # So few pairs can't make a region, even after the closing.
+    s.is_quiet = 2 * differing < s.min_area and not (s.gain or s.settling_frames or s.has_mask)
+    if s.only_if_quiet and not s.is_quiet:
+        clear(s, s.raw)
+        return
+    if (differing or s.has_mask) and not s.is_quiet:
         _find_objects(s)
     learn(s)
+    s.frames += 1
 
 
 @stage
@@ -69,6 +78,7 @@ def _segment_as_paper(s: State) -> None:
             matched = clusters.update(s, block, seen_pairs(s, block), rate, rate)
             foreground = clusters.weight_above(s, block, matched) > s.foreground_p
             s.raw[block] = to_bits(foreground) & s.watched[block]
+    s.frames += 1
 
 
 @stage
@@ -89,6 +99,7 @@ def _start(s: State) -> None:
             block = row * s.pitch + column
             clusters.restart(s, block, seen_pairs(s, block))
             edges.note_tones(s, block)
+    s.frames = 1
 
 
 @stage
@@ -116,7 +127,7 @@ def run(s: State) -> None:
     if s.task == ABSORB:
         learn_ghosts(s)
         return
-    s.run_count = s.blob_count = s.gain = s.fresh_area = 0
+    s.run_count = s.blob_count = s.gain = s.fresh_area = s.is_quiet = 0
     if s.task == CLEAN_UP:
         _clean_up_as_paper(s)
         return
@@ -127,4 +138,3 @@ def run(s: State) -> None:
     else:
         _segment_as_paper(s)
         _clean_up_as_paper(s)
-    s.frames += 1

@@ -11,6 +11,7 @@ from segcore.kernels.language import kernel, stage
 from segcore.kernels.morphology import widen
 from segcore.kernels.vectors import (
     any_of,
+    count_bits,
     least,
     load,
     lowest_bit,
@@ -143,8 +144,8 @@ def neighbourhood_sums(s: State, top: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
 
 
 @stage
-def decide(s: State) -> bool:
-    """Set `raw`, which is clear, to the foreground. Returns whether there is any."""
+def decide(s: State) -> int:
+    """Set `raw`, which is clear, to the foreground. Returns its number of pairs."""
     found = 0
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
@@ -156,8 +157,8 @@ def decide(s: State) -> bool:
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
             s.raw[block] = to_bits(sums[row] > load(s.boundary, block * LANES))
-            found |= s.raw[block]
+            found += count_bits(s.raw[block])
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             forget_block(s, s.active[tile] + row * s.pitch)
-    return found != 0
+    return found

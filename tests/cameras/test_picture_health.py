@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from segcore import Segmenter
 from stirwatch.bus import Bus
 from stirwatch.camera_health.monitor import PictureMonitor
 from stirwatch.frames import Picture
@@ -25,12 +26,16 @@ class Watch:
         self.bus, self.records, self.relearnt_at = Bus("test"), [], []
         self.bus.subscribe(self.records.append)
         self.monitor = PictureMonitor(Problems(self.bus))
+        self.segmenter = None
         self.rng = np.random.default_rng(0)
 
     def see(self, picture, offset_s):
         self.bus.offset_s = offset_s
-        if self.monitor.observe(picture, offset_s, self.settings):
+        self.segmenter = self.segmenter or Segmenter(picture.width, picture.height, FPS)
+        is_quiet = self.segmenter.apply(picture.pixels, picture.layout).quiet
+        if self.monitor.observe(picture, offset_s, self.settings, is_quiet=is_quiet):
             self.relearnt_at.append(offset_s)
+            self.segmenter.reset()
 
     def show(self, luma, seconds, sigma=2.0):
         """`luma` is a picture, or a function of the share of `seconds` that has passed."""

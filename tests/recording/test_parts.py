@@ -1,11 +1,10 @@
 """The rings and the muxer, on odd input."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from stirwatch.frames import Packet
 from stirwatch.recording.frame_ring import FrameRing, RawFrame

@@ -20,7 +20,7 @@ DEER = [(94, 0.30, 0.38), (473, 0.80, 0.60), (521, 0.35, 0.43), (568, 0.25, 0.31
 
 def events_in(scene, on_frame=None):
     require(scene)
-    return watch(read_frames(scene), frame_rate(scene), on_frame).events
+    return watch(read_frames(scene), frame_rate(scene), on_frame, bool(on_frame)).events
 
 
 @pytest.mark.parametrize("scene", WALLFLOWER_VISITS)

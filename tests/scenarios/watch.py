@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from stirwatch.detection import Detector, EventMachine, Explainer, Reason
+from stirwatch.detection import Detector, EventMachine, Explainer, Lookout, Reason
+from stirwatch.frames import Frame, Picture, Stream
 from stirwatch.settings.detection import DetectionSettings, EventSettings
+from stirwatch.settings.root import Settings
 
 
 @dataclass
@@ -17,12 +19,17 @@ class Outcome:
     live_s: float = 0.0  # when the first learning was over
 
 
-def watch(frames, fps, on_frame=None):
-    detector, machine, explainer = None, EventMachine(EventSettings()), Explainer()
+def watch(frames, fps, on_frame=None, every_frame=False):
+    """All the frames are offered to the lookout, whatever their rate."""
+    lookout, machine, explainer = None, EventMachine(EventSettings()), Explainer()
     outcome, live = Outcome(), False
     for number, frame in enumerate(frames):
-        detector = detector or Detector(DetectionSettings(), frame.shape[1], frame.shape[0], fps)
-        observation = detector.process(frame, "yuyv", number / fps)
+        size, picture = frame.shape[1::-1], Picture("yuyv", (frame,))
+        lookout = lookout or Lookout(Detector(DetectionSettings(), *size, fps), Settings())
+        offered = Frame(Stream(*size, fps, *size), number / fps, None, lambda p=picture: p)
+        if not every_frame and lookout.skips(offered):
+            continue
+        observation = lookout.look(picture, offered.offset_s, None)
         if not live:
             outcome.live_s, live = observation.offset_s, not observation.result.learning
         for kind, event in machine.update(observation):
@@ -30,6 +37,7 @@ def watch(frames, fps, on_frame=None):
                 outcome.announced_s.append(observation.offset_s)
             elif kind == "end":
                 outcome.events.append(event)
+        lookout.plan(observation, machine.current is not None)
         outcome.stretches.append(explainer.update(observation, machine.current is not None))
         if on_frame:
             on_frame(frame, observation)

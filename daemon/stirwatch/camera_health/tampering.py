@@ -32,6 +32,10 @@ class TamperWatch:
         self._finding_since_s = 0.0
         self._changed_s = float("-inf")
 
+    @property
+    def sees_usual_view(self) -> bool:
+        return self._finding == "fine"
+
     def is_alert(self, offset_s: float) -> bool:
         """Whether every picture matters, because the view may come back at any moment."""
         return self.state != "fine" or offset_s - self._changed_s < SETTLE_S

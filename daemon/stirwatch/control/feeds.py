@@ -81,7 +81,7 @@ class MaskFeed:
     def set(self, client: Connection, on: bool) -> None:
         (self._clients.add if on else self._clients.discard)(client)
         if self._clients and not self._unsubscribe:
-            self._unsubscribe = self._hub.analysed.subscribe(self._enqueue)
+            self._unsubscribe = self._hub.watched.subscribe(self._enqueue)
         elif not self._clients and self._unsubscribe:
             self._unsubscribe()
             self._unsubscribe = None

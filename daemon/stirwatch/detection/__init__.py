@@ -3,6 +3,7 @@
 from stirwatch.detection.detector import Detector
 from stirwatch.detection.events import Change, Event, EventMachine, TrackPath
 from stirwatch.detection.explain import Explainer, Stretch
+from stirwatch.detection.lookout import Lookout
 from stirwatch.detection.observation import Observation, Reason, Sighting, ZoneActivity
 from stirwatch.detection.zones import WHOLE_PICTURE
 
@@ -13,6 +14,7 @@ __all__ = [
     "Event",
     "EventMachine",
     "Explainer",
+    "Lookout",
     "Observation",
     "Reason",
     "Sighting",

@@ -1,8 +1,10 @@
 """The event state machine: observations in, changes out. No clock and no I/O."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from stirwatch.detection.observation import Box, Observation, PathPoint, Reason
 from stirwatch.settings.detection import EventSettings
@@ -16,13 +18,12 @@ _LARGEST_AT_REST = 0.2  # nobody this close keeps quite still: it is a changed s
 _FIDGET = 0.15  # of the picture: motion this near a resting place doesn't mean that it was left
 
 
-class TrackPath(NamedTuple):
+class TrackPath(Struct, frozen=True):
     track: int
     points: tuple[PathPoint, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(Struct, frozen=True):
     """An event so far. Areas and boxes are fractions of the picture."""
 
     start_s: float  # when the motion began, which is before it was confirmed

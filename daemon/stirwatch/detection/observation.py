@@ -1,7 +1,8 @@
 """What detection makes of one frame. Places and sizes are fractions of the picture."""
 
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from segcore import Result
 
@@ -48,7 +49,7 @@ _TEXTS = {
 }
 
 
-class Sighting(NamedTuple):
+class Sighting(Struct, frozen=True):
     """One track, as seen in one frame."""
 
     track: int
@@ -61,14 +62,14 @@ class Sighting(NamedTuple):
     path: tuple[PathPoint, ...]  # its way here, at most a few dozen points
 
 
-class ZoneActivity(NamedTuple):
+class ZoneActivity(Struct, frozen=True):
     name: str
     activity: float  # the area of the largest thing in the zone
     trigger_level: float  # the zone's min_size
     reason: Reason
 
 
-class Observation(NamedTuple):
+class Observation(Struct, frozen=True):
     offset_s: float
     result: Result
     sightings: tuple[Sighting, ...]

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Self
+
+from msgspec import Struct
 
 from segcore import Blob
 
 
-class Shape(NamedTuple):
+class Shape(Struct, frozen=True):
     """One blob, or several that are pieces of one thing."""
 
     left: int

@@ -3,7 +3,9 @@
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from stirwatch.clips import ClipStore
 from stirwatch.frames import Frame, Packet, Picture, Stream

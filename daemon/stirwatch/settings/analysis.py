@@ -10,6 +10,18 @@ class AnalysisSettings(Section):
         int, about("Wider pictures are scaled down to this many pixels.", ge=32, le=4096)
     ] = 640
     fps: Annotated[float, about("Pictures analysed a second, at most.", ge=1, le=120)] = 10.0
+    idle_fps: Annotated[
+        float,
+        about(
+            "The rate while nothing changes; never under one in events.confirm. "
+            "When something does change, the skipped pictures are analysed too.",
+            ge=1,
+            le=120,
+        ),
+    ] = 2.0
+    motion_fps: Annotated[
+        float, about("The rate while every zone has confirmed motion, at least.", ge=1, le=120)
+    ] = 3.0
 
     def size_for(self, width: int, height: int) -> tuple[int, int]:
         """The analysis size of a picture: even, of the same shape, and never scaled up."""

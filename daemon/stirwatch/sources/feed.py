@@ -3,8 +3,10 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from stirwatch.errors import SourceError
 from stirwatch.frames import Frame, Packet
@@ -27,8 +29,7 @@ class Camera(Protocol):
         """Open, `put` frames until `feed.closing` is set, and close. Raises SourceError."""
 
 
-@dataclass(frozen=True, slots=True)
-class Delivery:
+class Delivery(Struct, frozen=True):
     frame: Frame
     release: Callable[[], None]  # gives the frame's memory back to the camera
 

@@ -3,10 +3,10 @@
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 
 import av
 from av.container import InputContainer
+from msgspec.structs import replace
 
 from stirwatch.camera_url import CameraUrl
 from stirwatch.errors import SourceError

@@ -28,7 +28,7 @@ MAX_WAITING_CLIP_BYTES = 32 * MB
 _MAX_WAITING_CLIPS = 32
 _MAX_WAITING_SNAPSHOTS = 8
 _EVENTS_REMEMBERED = 256
-_LOOK_EVERY_S = 2.0
+_LOOK_EVERY_S = 5.0
 _RETRY_AFTER_S = 0.5
 _RECOVERY_AT_START_S = 1.0
 _FLUSH_AT_EXIT_S = 8.0
@@ -132,6 +132,7 @@ class Store(Browser):
 
     def clip_failed(self, event: int, reason: str) -> None:
         self._watchman.notices.append(ClipFailed(event=event, reason=reason))
+        self._watchman.news.set()
 
     def submit(self, job: Job) -> None:
         with self._lock:
@@ -151,6 +152,7 @@ class Store(Browser):
             self._open_event = math.inf
         self._keeper.log.append(record.seq, record.line())
         self._wake.set()
+        self._watchman.news.set()
 
     def _files_of(self, event: int) -> EventFiles:
         return self._files.get(event) or EventFiles(event, rfc3339(time.time()))

@@ -21,6 +21,7 @@ class Watchman:
         self.note = SeqNote(hub.settings.socket.path.with_suffix(".seq"))
         # Records from callers who hold a lock under which they must not publish.
         self.notices: deque[Record] = deque()
+        self.news = threading.Event()  # ends a long wait
         self._hub, self._keeper = hub, keeper
         self._failure, self._failures = "", 0
         self._stopping = threading.Event()
@@ -32,18 +33,25 @@ class Watchman:
             if error.filename:
                 self._failure += f" ({error.filename})"
         self._failures = self._failures + 1 if error else 0
+        if error or self._keeper.is_full:
+            self.news.set()
 
     def stuck_s(self) -> float:
         return time.monotonic() - self._keeper.progressed_s
 
     def watch(self) -> None:
-        while not self._stopping.wait(_LOOK_EVERY_S):
+        while not self._stopping.is_set():
             self.send_notices()
             if trouble := self._trouble():
                 self._hub.problems.report(PROBLEM, f"{self._keeper.volume.root}: {trouble}")
             else:
                 self._hub.problems.clear(PROBLEM)
             self._note_seq(behind_s=_LOOK_EVERY_S)
+            if self.news.is_set() or trouble or self.note.seq or self._keeper.log.behind_s():
+                self.news.clear()
+                self._stopping.wait(_LOOK_EVERY_S)
+            else:
+                self.news.wait(max(_LOOK_EVERY_S, BLOCKED_AFTER_S - self.stuck_s()))
         self._note_seq(behind_s=0.0)
 
     def send_notices(self) -> None:
@@ -53,6 +61,7 @@ class Watchman:
 
     def stop(self) -> None:
         self._stopping.set()
+        self.news.set()
 
     def _trouble(self) -> str | None:
         if self.stuck_s() > BLOCKED_AFTER_S:

@@ -44,7 +44,7 @@ class Live:
         send: Callable[[Tap, web.Request], Awaitable[web.StreamResponse]],
         take: Callable[[Analysis], Render],
     ) -> web.RouteDef:
-        return web.get(path, partial(send, Tap(self._hub.analysed, take, self._renderer)))
+        return web.get(path, partial(send, Tap(self._hub.watched, take, self._renderer)))
 
     def _jpeg(self, picture: Picture, quality: int = 85) -> Render:
         return partial(Exporter.of(self._hub.settings).jpeg, picture.keep(), quality=quality)

@@ -25,7 +25,7 @@ def live_event(
     zones = []
     for zone in seen.zones:
         reason = Reason.DISARMED if zone.reason is Reason.MOTION and not armed else zone.reason
-        zones.append(zone._asdict() | {"reason": reason, "explanation": reason.text})
+        zones.append(msgspec.structs.asdict(zone) | {"reason": reason, "explanation": reason.text})
     frame = {
         "offset_s": seen.offset_s,
         "event": event,

@@ -46,7 +46,8 @@ def watching_camera(hub: Hub) -> Iterator[None]:
     monitor = PictureMonitor(hub.problems)
 
     def look(analysis: Analysis) -> None:
-        if monitor.observe(analysis.picture, analysis.frame.offset_s, hub.settings.health):
+        seen, health = analysis.observation, hub.settings.health
+        if monitor.observe(analysis.picture, seen.offset_s, health, is_quiet=seen.result.quiet):
             hub.relearn.send(None)
 
     unsubscribe = hub.analysed.subscribe(look)

@@ -58,7 +58,7 @@ def _write_masks(hub: Hub, folder: Path) -> None:
         (folder / f"{number:06d}.png").write_bytes(exporter.png(analysis.observation.result.mask))
 
     hub.frames.subscribe(count)
-    hub.analysed.subscribe(write)
+    hub.watched.subscribe(write)
 
 
 @contextmanager
@@ -91,5 +91,5 @@ def _annotating(hub: Hub, path: Path) -> Iterator[None]:
         video.write(picture, seen.offset_s)
 
     with ExitStack() as stack:
-        hub.analysed.subscribe(write)
+        hub.watched.subscribe(write)
         yield

@@ -74,6 +74,7 @@ class PiCamera:
             analysis_height,
             has_packets=packets is not None,
             stamped=packets is not None,
+            is_borrowed=True,
         )
         buffers = Buffers(granted)
 
