@@ -17,6 +17,10 @@ source:
   #url:
   # For `url`: how RTSP carries video. Choices: tcp, udp.
   #transport: tcp
+  # For `url` with rtsps or https. Off, anyone on the way can pose as the camera.
+  #check_certificate: true
+  # For `url`: the camera's own certificate, or the authority that signed it.
+  #ca_file:
   # A camera that sends no picture for this long is lost. From 1s to 20s.
   #timeout: 4s
   # For `picamera` and `usb`: the size of clips, 1280x720 and 640x480 unless given.
@@ -57,6 +61,11 @@ analysis:
   #max_width: 640
   # Pictures analysed a second, at most. From 1 to 120.
   #fps: 10
+  # The rate while nothing changes; never under one in events.confirm. When something does change,
+  # the skipped pictures are analysed too. From 1 to 120.
+  #idle_fps: 2
+  # The rate while every zone has confirmed motion, at least. From 1 to 120.
+  #motion_fps: 3
 
 # What counts as motion, and where.
 detection:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, urlsplit
 
-SCHEMES = ("rtsp", "rtsps", "http", "https")
+USUAL_PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
 
 
 class CameraUrl:
@@ -15,8 +15,8 @@ class CameraUrl:
     def __init__(self, text: str) -> None:
         scheme, _, rest = text.strip().partition("://")
         self.scheme = scheme.lower()
-        if self.scheme not in SCHEMES:
-            raise ValueError(f"must start with one of {', '.join(f'{s}://' for s in SCHEMES)}")
+        if self.scheme not in USUAL_PORTS:
+            raise ValueError(f"must start with one of {', '.join(f'{s}://' for s in USUAL_PORTS)}")
         login, at, place = rest.rpartition("@")
         if re.match(r"[^:]*(:\d*)?[/?#]|.*@.*[/?#]", login):
             raise ValueError(
@@ -34,6 +34,8 @@ class CameraUrl:
             )
         # People paste passwords as they are; one that is already escaped stays as it is.
         self.secret = f"{self.scheme}://{quote(login, safe='%:')}{at}{place}"
+        self.host, self.port = str(parts.hostname), parts.port or USUAL_PORTS[self.scheme]
+        self.is_encrypted = self.scheme in ("rtsps", "https")
         self._shown = f"{self.scheme}://{parts.netloc}"
 
     def __repr__(self) -> str:

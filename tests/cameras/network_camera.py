@@ -4,6 +4,7 @@ import base64
 import contextlib
 import re
 import socketserver
+import ssl
 import struct
 import threading
 import time
@@ -26,7 +27,8 @@ SDP = (
 class NetworkCamera:
     """Change `scene`, `size` or `silent` at any time; `stop` and `start` keep the port."""
 
-    def __init__(self, scheme, credentials=None, fps=15):
+    def __init__(self, scheme, credentials=None, fps=15, certificate=None):
+        self.certificate, self.requests = certificate, 0
         self.scheme, self.credentials, self.fps = scheme, credentials, fps
         self.scene, self.size, self.silent = "yard", (320, 240), False
         self.port = 0
@@ -38,6 +40,10 @@ class NetworkCamera:
 
     def start(self):
         self._server = _Server(("127.0.0.1", self.port), _Connection)
+        if self.certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(self.certificate, self.certificate.with_name("key.pem"))
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
         self._server.camera, self._server.stopped = self, threading.Event()
         self.port = self._server.server_address[1]
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
@@ -55,8 +61,9 @@ class _Server(socketserver.ThreadingTCPServer):
 class _Connection(socketserver.StreamRequestHandler):
     def handle(self):
         self.camera = self.server.camera
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(ConnectionError, ssl.SSLError):
             while request := self.rfile.readline().decode():
+                self.camera.requests += 1
                 lines = iter(lambda: self.rfile.readline().decode().strip(), "")
                 self.headers = dict(line.split(": ", 1) for line in lines)
                 if not self.answer(*request.split()[:2]):
@@ -87,7 +94,10 @@ class _Connection(socketserver.StreamRequestHandler):
         return False
 
     def reply(self, status, *headers, body=""):
-        first = [f"{self.camera.scheme.upper()}/1.0 {status}", f"CSeq: {self.headers.get('CSeq')}"]
+        first = [
+            f"{self.camera.scheme[:4].upper()}/1.0 {status}",
+            f"CSeq: {self.headers.get('CSeq')}",
+        ]
         self.wfile.write("\r\n".join([*first, *headers, "", body]).encode())
 
     def pictures(self):

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import av
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +11,8 @@ from stirwatch.camera_url import CameraUrl
 from stirwatch.errors import ConfigError
 from stirwatch.frames import Gap
 from stirwatch.settings.loader import parse_settings
+from tests.cameras.network_camera import NetworkCamera
+from tests.support.certificates import self_signed
 from tests.support.waiting import wait_until
 
 
@@ -78,6 +81,38 @@ def test_c3_refusals_name_the_cause_and_no_secret(server, read):
 @pytest.mark.parametrize("server", ["http"], indirect=True)
 def test_c3_a_snapshot_address_is_no_stream(server, read):
     assert "sends one still picture" in read(source(server.url(path="/snapshot"))).failure()
+
+
+@pytest.fixture(params=["https", "rtsps"])
+def encrypted(request, tmp_path):
+    camera = NetworkCamera(request.param, "admin:right", certificate=self_signed(tmp_path))
+    yield camera
+    camera.stop()
+
+
+def test_a_camera_that_proves_itself_or_need_not(encrypted, read):
+    address = source(encrypted.url("admin:right"))
+    read(f"{address}, check_certificate: false").wait_for_frames()
+    trusting = read(f"{address}, ca_file: {encrypted.certificate}")
+    if encrypted.scheme == "rtsps" and av.library_versions["libavformat"] < (62,):
+        assert "before version 8" in trusting.failure()
+    else:
+        trusting.wait_for_frames()
+
+
+@pytest.mark.parametrize("trusted", ["the system's", "another", "another address's", "garbage"])
+def test_the_password_never_reaches_an_impostor(encrypted, read, tmp_path, trusted):
+    certificate = self_signed(tmp_path / "other", "127.0.0.2")
+    if trusted == "another address's":
+        encrypted.stop()
+        encrypted.certificate = certificate
+        encrypted.start()
+    elif trusted == "garbage":
+        certificate.write_text("not a certificate")
+    ca_file = "" if trusted == "the system's" else f", ca_file: {certificate}"
+    failure = read(source(encrypted.url("admin:right")) + ca_file).failure()
+    assert "source.c" in failure and "right" not in failure
+    assert encrypted.requests == 0
 
 
 @pytest.mark.parametrize(

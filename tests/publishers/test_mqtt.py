@@ -15,6 +15,7 @@ from stirwatch.records.motion import MotionEnd, MotionStart
 from stirwatch.settings.loader import parse_settings
 from stirwatch.wiring.publishers import publishing
 from tests.support.broker import LOOPBACK, Broker, free_port
+from tests.support.certificates import self_signed
 from tests.support.needs import need
 from tests.support.site import LEFT, RIGHT, SKY, zones
 from tests.support.waiting import wait_until
@@ -205,14 +206,11 @@ def test_two_cameras_of_one_name_are_reported(start_daemon, broker, still):
 
 
 def test_tls_and_a_password(start_daemon, still, tmp_path):
-    need(shutil.which("openssl") and shutil.which("mosquitto_passwd"), "openssl and mosquitto")
+    need(shutil.which("mosquitto_passwd"), "mosquitto")
     port = free_port()
-    for command in (
-        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=broker "
-        f"-addext subjectAltName=IP:{LOOPBACK}",
-        "mosquitto_passwd -b -c users camera 0123",
-    ):
-        subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    self_signed(tmp_path, LOOPBACK)
+    add_user = ["mosquitto_passwd", "-b", "-c", "users", "camera", "0123"]
+    subprocess.run(add_user, cwd=tmp_path, check=True, capture_output=True)
     files = {"certfile": "cert.pem", "keyfile": "key.pem", "password_file": "users"}
     lines = [f"listener {port} {LOOPBACK}", *(f"{key} {tmp_path / f}" for key, f in files.items())]
     mqtt = {"port": port, "tls": True, "username": "camera", "password": "0123"}

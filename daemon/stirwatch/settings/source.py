@@ -12,7 +12,7 @@ KEYS_BY_TYPE = {
     "picamera": "number size fps timeout sensor_mode hflip vflip bitrate autofocus focus_distance "
     "exposure_time gain exposure_compensation white_balance colour_gains",
     "usb": "path size fps timeout format",
-    "url": "url timeout transport",
+    "url": "url timeout transport ca_file check_certificate",
     "file": "path loop",
     "demo": "",
 }
@@ -39,6 +39,16 @@ class SourceSettings(Section):
         str | None, about("For `url`: an rtsp, rtsps, http or https address.", max_length=2048)
     ] = None
     transport: Annotated[Literal["tcp", "udp"], about("For `url`: how RTSP carries video.")] = "tcp"
+    check_certificate: Annotated[
+        bool, about("For `url` with rtsps or https. Off, anyone on the way can pose as the camera.")
+    ] = True
+    ca_file: Annotated[
+        Path | None,
+        about(
+            "For `url`: the camera's own certificate, or the authority that signed it.",
+            default="the system's",
+        ),
+    ] = None
     timeout_s: Annotated[
         float, duration("A camera that sends no picture for this long is lost.", ge=1, le=20)
     ] = 4.0
@@ -117,9 +127,13 @@ class SourceSettings(Section):
         if self.url is None:
             raise SettingError("type", "a url source needs `url`")
         try:
-            CameraUrl(self.url)
+            url = CameraUrl(self.url)
         except ValueError as error:
             raise SettingError("url", str(error)) from None
+        if self.ca_file and not (url.is_encrypted and self.check_certificate):
+            raise SettingError("ca_file", "this needs rtsps or https, and `check_certificate` on")
+        if self.ca_file and not self.ca_file.is_file():
+            raise SettingError("ca_file", f"{self.ca_file} does not exist")
 
     def _refuse_keys_of_other_types(self) -> None:
         for field in msgspec.structs.fields(self)[1:]:

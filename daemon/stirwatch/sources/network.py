@@ -13,6 +13,7 @@ from stirwatch.errors import SourceError
 from stirwatch.frames import Frame
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.settings.source import SourceSettings
+from stirwatch.sources.certificates import certificate_fault, tls_options
 from stirwatch.sources.decoding import decode
 from stirwatch.sources.feed import CameraAwayError, Feed
 from stirwatch.sources.reconnecting import OPENING_TIMEOUTS
@@ -67,13 +68,17 @@ class NetworkCamera:
             options |= {"rtsp_transport": self._source.transport, "allowed_media_types": "video"}
         else:
             options |= {"fpsprobesize": "0"}
-        return options
+        return options | tls_options(self._url, self._source)
 
     def _explain(self, error: av.FFmpegError) -> SourceError:
         if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
             return SourceError(f"{self.name} refused the login: check the user and password")
         if isinstance(error, av.HTTPNotFoundError):
             return SourceError(f"{self.name} has no such stream: check the path in source.url")
+        if not isinstance(error, av.ExitError) and (
+            fault := certificate_fault(self._url, self._source)
+        ):
+            return SourceError(f"{self.name} {fault}")
         cause = "no answer in time" if isinstance(error, av.ExitError) else error.strerror
         return CameraAwayError(
             f"{self.name} can't be read ({cause}): check source.url, its power and its network"
