@@ -14,7 +14,7 @@ class Announcer:
     def __init__(self, hub: Hub) -> None:
         self.trigger_label: str | None = None
         self._hub = hub
-        self._zones: tuple[str, ...] = ()
+        self._active_zones: tuple[str, ...] = ()
 
     def announce(self, changes: Iterable[Change], analysis: Analysis | None = None) -> None:
         hub = self._hub
@@ -30,12 +30,13 @@ class Announcer:
                 hub.highlights.send(highlight)
 
     def announce_zones(self, event: Event) -> None:
-        if event.zones != self._zones and (event_id := self._hub.progress.event):
-            self._zones = event.zones
-            self._hub.bus.publish(MotionUpdate(event=event_id, zones=event.zones))
+        active = event.active_zones
+        if active != self._active_zones and (event_id := self._hub.progress.event):
+            self._active_zones = active
+            self._hub.bus.publish(MotionUpdate(event=event_id, zones=event.zones, active=active))
 
     def _start(self, event: Event) -> None:
-        self._zones = event.zones
+        self._active_zones = event.active_zones
         start = MotionStart(
             offset_s=event.start_s,
             cause="continued" if event.continues else event.cause,

@@ -89,6 +89,18 @@ def test_reaching_another_zone_is_announced_and_a_private_area_is_not_watched():
     assert hidden(lambda: filmed(7, [(3, 6)])) == []
 
 
+def test_a_zone_falls_still_while_the_event_goes_on_in_another():
+    run = Run(
+        "events: {quiet_gap: 1s}\ndetection:\n  zones:\n"
+        "    a: {points: [[0, 0], [0.3, 0], [0.3, 1], [0, 1]]}\n"
+        "    b: {points: [[0.3, 0], [1, 0], [1, 1], [0.3, 1]]}\n"
+    )
+    run(lambda: filmed(15, [(3, 8), (8, 13)]))
+    updates = [record for record in run.records if record.type == "motion_update"]
+    assert [update.active for update in updates[:3]] == [("a", "b"), ("b",), ("a", "b")]
+    assert {update.zones for update in updates} == {("a", "b")}
+
+
 def test_only_analysed_frames_are_converted():
     converted = []
 

@@ -87,7 +87,7 @@ def test_the_peak_zones_and_tracks_are_kept():
         for now_s, (area, zone) in enumerate(frames)
     ]
     assert kinds == [["start"], ["peak"], [], [], []]
-    assert machine.active_zones == ("lawn",)
+    assert machine.current.active_zones == ("lawn",)
     for track in range(100):
         machine.update(seen(5, track=track))
     ((_, event),) = machine.finish("stopped")

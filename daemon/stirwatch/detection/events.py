@@ -31,6 +31,7 @@ class Event(Struct, frozen=True):
     cause: Literal["motion", "trigger"]
     continues: bool  # it takes over from an event that reached the maximum length
     zones: tuple[str, ...]  # all that it has touched, in that order
+    active_zones: tuple[str, ...]  # those with motion in the quiet gap before `last_seen_s`
     boxes: tuple[Box, ...]  # of the movers when last seen
     area: float
     peak_s: float
@@ -53,14 +54,7 @@ class EventMachine:
         self._triggered_until_s = -math.inf
         self._earliest_start_s = -math.inf
         self._zones_seen_s: dict[str, float] = {}
-        self._now_s = -math.inf
         self._resting_places: list[tuple[float, float]] = []  # of movers that stopped in view
-
-    @property
-    def active_zones(self) -> tuple[str, ...]:
-        """The zones that have had motion within the quiet gap of the open event."""
-        since_s = self._now_s - self._settings.quiet_gap_s
-        return tuple(name for name, seen_s in self._zones_seen_s.items() if seen_s > since_s)
 
     def reconfigure(self, settings: EventSettings) -> None:
         self._settings = settings
@@ -70,7 +64,7 @@ class EventMachine:
         self._trigger_for_s = max(duration_s, self._trigger_for_s or 0.0)
 
     def update(self, observation: Observation, armed: bool = True) -> list[Change]:
-        now_s = self._now_s = observation.offset_s
+        now_s = observation.offset_s
         if not armed:
             changes = self.finish("disarmed")
             self._earliest_start_s = now_s
@@ -121,7 +115,7 @@ class EventMachine:
         lead_s = self._settings.confirm_s + _MAX_HINDSIGHT_S
         start_s = max(began_s, now_s - lead_s, self._earliest_start_s)
         cause: Literal["motion", "trigger"] = "motion" if movers else "trigger"
-        blank = Event(start_s, now_s, cause, continues, (), (), 0.0, now_s, 0.0, (), ())
+        blank = Event(start_s, now_s, cause, continues, (), (), (), 0.0, now_s, 0.0, (), ())
         self.current = _at_peak(self._extend(blank, observation), now_s)
         return Change("start", self.current)
 
@@ -139,6 +133,11 @@ class EventMachine:
             event,
             last_seen_s=now_s,
             zones=tuple(self._zones_seen_s),
+            active_zones=tuple(
+                name
+                for name, seen_s in self._zones_seen_s.items()
+                if now_s - seen_s < self._settings.quiet_gap_s
+            ),
             boxes=tuple(mover.box for mover in movers),
             area=sum(mover.area for mover in movers),
             tracks=tuple(paths.values()),

@@ -31,10 +31,11 @@ class MotionStart(Record, frozen=True, kw_only=True, tag="motion_start"):
 
 
 class MotionUpdate(Record, frozen=True, kw_only=True, tag="motion_update"):
-    """An open event has reached another zone. `zones` is all of them so far."""
+    """Motion has reached a zone, or has left one while the event goes on elsewhere."""
 
     event: int
-    zones: tuple[str, ...]
+    zones: tuple[str, ...]  # all so far
+    active: tuple[str, ...] = ()
 
 
 class MotionEnd(Record, frozen=True, kw_only=True, tag="motion_end"):

@@ -61,8 +61,8 @@ class MqttPublisher:
 
     def on_record(self, record: Record) -> None:
         match record:
-            case MotionStart() | MotionUpdate():
-                self._moving_zones = record.zones
+            case MotionStart(zones=zones) | MotionUpdate(active=zones):
+                self._moving_zones = zones
                 self._show_motion()
             case MotionEnd(reason="max_length"):
                 # If the motion goes on, the next event follows at once: don't blink in between.
