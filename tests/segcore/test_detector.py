@@ -57,6 +57,35 @@ def test_a_still_object_becomes_background_on_time(fps, absorb_after_s):
     assert not camera.show(parked, round(0.3 * absorb_after_s * fps)).blobs
 
 
+def test_skipped_frames_count_towards_absorbing():
+    camera, parked = Camera(absorb_after_s=20), with_box(SCENE, BOX)
+    seen = []
+    for _ in range(25 * FPS // 3):
+        seen.append(bool(camera.show(parked).blobs))
+        camera.segmenter.skip()
+        camera.segmenter.skip()
+    assert seen.index(False) * 3 / FPS == pytest.approx(20, rel=0.15)
+
+
+@pytest.mark.parametrize("news", [with_box(SCENE, BOX), relit(SCENE, 1.3)], ids=["object", "light"])
+def test_a_frame_that_is_not_quiet_can_be_declined_without_trace(news):
+    segmenter, rng = Camera().segmenter, np.random.default_rng(1)
+    assert segmenter.apply_if_quiet(noisy(SCENE, rng)).quiet
+    before = [segmenter.centroids(rank) for rank in range(3)]
+    assert segmenter.apply_if_quiet(noisy(news, rng)) is None
+    assert np.array_equal(before, [segmenter.centroids(rank) for rank in range(3)])
+    assert segmenter.apply(noisy(SCENE, rng)).quiet
+    assert not segmenter.apply(noisy(news, rng)).quiet
+
+
+def test_nothing_is_quiet_while_it_learns():
+    segmenter = Camera().segmenter
+    segmenter.reset()
+    for _ in range(FPS):
+        assert segmenter.apply_if_quiet(SCENE) is None
+        assert not segmenter.apply(SCENE).quiet
+
+
 def test_a_blob_can_be_absorbed_at_once():
     camera, lit = Camera(), with_box(with_box(SCENE, BOX), (20, 20, 16, 16))
     camera.segmenter.absorb(camera.show(lit, 3), {1})
