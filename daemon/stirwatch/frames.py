@@ -63,6 +63,7 @@ class Stream(Struct, frozen=True):
     has_packets: bool = False  # upright 8-bit 4:2:0 H.264 that browsers play, at the full size
     extradata: bytes = b""  # avcC, or Annex B headers; empty if every keyframe carries them
     stamped: bool = False  # privacy zones and the overlay were drawn before the camera's encoder
+    is_rec709: bool = False  # the matrix of HD video; otherwise BT.601, as in JPEG
     is_borrowed: bool = False  # a frame's pictures are gone once the next frame is asked for
 
 

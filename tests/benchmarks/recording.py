@@ -46,7 +46,8 @@ RATIOS = [
 
 
 def one_gop():
-    encoder, chroma = Encoder(WIDTH, HEIGHT, FPS, 25), np.full((HEIGHT // 2, WIDTH // 2), 128, "u1")
+    encoder = Encoder(Stream(WIDTH, HEIGHT, FPS, WIDTH, HEIGHT), 25)
+    chroma = np.full((HEIGHT // 2, WIDTH // 2), 128, "u1")
     for index, rgb in enumerate(walker_frames(KEYFRAME_EVERY_S, (), (WIDTH, HEIGHT), FPS)):
         picture = Picture("i420", (rgb[..., 0].copy(), chroma, chroma), borrowed=True)
         encoder.load(picture)
@@ -56,7 +57,7 @@ def one_gop():
 class Camera:
     def __init__(self, hub, gop, has_packets, in_event, seconds):
         self.hub, self.gop, self.in_event, self.seconds = hub, gop, in_event, seconds
-        self.stream = Stream(WIDTH, HEIGHT, FPS, WIDTH, HEIGHT, has_packets)
+        self.stream = Stream(WIDTH, HEIGHT, FPS, WIDTH, HEIGHT, has_packets, is_borrowed=True)
 
     def frames(self):
         settled = (WARM_UP_S + 1) * FPS

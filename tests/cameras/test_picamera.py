@@ -31,6 +31,12 @@ def components(picture):
     return pairs[..., y], pairs[:, 0::2, 1 - y], pairs[:, 1::2, 1 - y]
 
 
+@pytest.mark.parametrize(("size", "is_rec709"), [("640x480", False), ("1280x720", True)])
+def test_the_stream_names_the_colour_matrix(board, read, size, is_rec709):
+    stream = read(f"size: {size}").wait_for_frames(1)[0].stream
+    assert stream.is_rec709 == is_rec709 and stream.is_borrowed
+
+
 @pytest.mark.parametrize(
     ("state", "layout"),
     [

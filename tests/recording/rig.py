@@ -32,7 +32,7 @@ class Rig(ExitStack):
         self.records = []
         self.hub.bus.subscribe(lambda record: self.records.append(json.loads(record.line())))
         self.stream = Stream(*size, fps, *size, has_packets=path == "packets")
-        self._camera = Encoder(*size, fps, 15 if noise else 25) if path == "packets" else None
+        self._camera = Encoder(self.stream, 15 if noise else 25) if path == "packets" else None
         self._noise, self._random = noise, np.random.default_rng(0)
         self._drawn = self._recorder = None
 

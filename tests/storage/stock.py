@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 from stirwatch.bus import Bus
-from stirwatch.frames import Picture
+from stirwatch.frames import Picture, Stream
 from stirwatch.pictures.export import Exporter
 from stirwatch.recording.video_file import VideoFile
 from stirwatch.records.motion import MotionEnd, MotionStart, TrackPath
@@ -71,7 +71,7 @@ def _samples():
     luma = np.tile(np.linspace(60, 200, 160).astype(np.uint8), (120, 1))
     picture = Exporter().picture(Picture("grey", (luma,)))
     clip = io.BytesIO()
-    video = VideoFile(clip, 160, 120, 10)
+    video = VideoFile(clip, Stream(160, 120, 10, 160, 120))
     for index in range(20):
         video.write(picture, index / 10)
     video.finish()

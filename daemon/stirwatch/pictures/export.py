@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stirwatch.frames import Picture, Plane
-from stirwatch.pictures.planar import BLACK, NO_COLOUR, WHITE, i420_copy
+from stirwatch.pictures.planar import BLACK, NO_COLOUR, WHITE, i420_copy, rec709_to_bt601
 from stirwatch.pictures.privacy import Polygons, blank_picture, blanked_mask
 from stirwatch.settings.root import Settings
 
@@ -58,13 +58,20 @@ class Exporter:
     def mask(self, mask: Plane) -> Plane:
         return blanked_mask(mask, self.hidden) if self.hidden else mask
 
-    def jpeg(self, picture: Picture, caption: str = "", quality: int = 85) -> bytes:
+    def jpeg(
+        self, picture: Picture, caption: str = "", quality: int = 85, *, is_rec709: bool = False
+    ) -> bytes:
         import simplejpeg
 
-        planes = self.picture(picture, caption).planes
+        copy = i420_copy(picture)
+        if is_rec709:
+            rec709_to_bt601(copy)
+        self.paint(copy, caption)
         luma, blue, red = (
             np.frombuffer(plane.tobytes().translate(table), np.uint8).reshape(plane.shape)
-            for plane, table in zip(planes, (_FULL_LUMA, _FULL_CHROMA, _FULL_CHROMA), strict=True)
+            for plane, table in zip(
+                copy.planes, (_FULL_LUMA, _FULL_CHROMA, _FULL_CHROMA), strict=True
+            )
         )
         return bytes(simplejpeg.encode_jpeg_yuv_planes(luma, blue, red, quality))
 

@@ -5,6 +5,8 @@ import numpy as np
 from stirwatch.frames import Picture, Plane
 
 BLACK, WHITE, NO_COLOUR = 16, 235, 128
+# What Cb and Cr add to Y, to Cb and to Cr, in 256ths.
+_TO_BT601 = (25, 49), (-3, -28), (-19, -4)
 
 
 def i420_copy(picture: Picture) -> Picture:
@@ -15,6 +17,16 @@ def copy_pixels(source: Picture, target: Picture) -> None:
     """Into an i420 picture of the same size."""
     for plane, target_plane in zip(_planes(source), target.planes, strict=True):
         target_plane[:] = plane
+
+
+def rec709_to_bt601(picture: Picture) -> None:
+    """Change the matrix of a writable i420 picture in place."""
+    luma, *chroma = picture.planes
+    blue, red = (plane.astype(np.int16) - NO_COLOUR for plane in chroma)
+    lift, *turns = ((blue * of_blue + red * of_red + 128) >> 8 for of_blue, of_red in _TO_BT601)
+    changes = lift.repeat(2, axis=0).repeat(2, axis=1), *turns
+    for plane, change in zip((luma, *chroma), changes, strict=True):
+        plane[:] = (plane + change).clip(0, 255)
 
 
 def _planes(picture: Picture) -> tuple[Plane, ...]:

@@ -6,7 +6,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from stirwatch.frames import Packet, Picture
+from stirwatch.frames import Packet, Picture, Stream
 from stirwatch.pictures.planar import copy_pixels
 from stirwatch.recording.mp4 import TICKS_A_SECOND, TIME_BASE
 
@@ -18,7 +18,8 @@ _PIXELS_A_THREAD = 1280 * 720
 
 
 class Encoder:
-    def __init__(self, width: int, height: int, fps: float, crf: int) -> None:
+    def __init__(self, stream: Stream, crf: int) -> None:
+        width, height, fps = stream.width, stream.height, stream.fps
         max_rate = round(max(width * height, 640 * 480) * max(fps, 25) * _MAX_BITS_A_PIXEL)
         self._codec = codec = av.CodecContext.create("libx264", "w")
         codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
@@ -32,7 +33,9 @@ class Encoder:
             "crf": str(crf),
             "maxrate": str(max_rate),
             "bufsize": str(4 * max_rate),
-            "x264-params": "deblock=0,0",  # which the preset turns off
+            # The preset turns deblocking off. Without a matrix, players guess it from the size.
+            "x264-params": "deblock=0,0:colorprim=bt709:transfer=bt709:colormatrix="
+            + ("bt709" if stream.is_rec709 else "smpte170m"),
         }
         self._frame = av.VideoFrame(width, height, "yuv420p")
         self._last_pts = -1

@@ -136,10 +136,7 @@ class RawPath:
                 self._cutter.finish()
                 return self._carry_on()
             raw = self._ring.frames.popleft()
-        stream = self._stream
-        encoder = self._encoder = self._encoder or Encoder(
-            stream.width, stream.height, stream.fps, self._encoding.crf
-        )
+        encoder = self._encoder = self._encoder or Encoder(self._stream, self._encoding.crf)
         encoder.load(raw.picture)
         self._ring.recycle(raw)
         self._encoding.paint(encoder.canvas, raw)

@@ -10,10 +10,10 @@ from stirwatch.recording.mp4 import Mp4
 class VideoFile:
     """The caller opens and closes `file`. Pictures are i420, and all of one size."""
 
-    def __init__(self, file: BinaryIO, width: int, height: int, fps: float, crf: int = 23) -> None:
+    def __init__(self, file: BinaryIO, stream: Stream, crf: int = 23) -> None:
         self._file = file
-        self._stream = Stream(width, height, fps, width, height)
-        self._encoder = Encoder(width, height, fps, crf)
+        self._stream = stream
+        self._encoder = Encoder(stream, crf)
         self._mp4: Mp4 | None = None
 
     def write(self, picture: Picture, offset_s: float) -> None:

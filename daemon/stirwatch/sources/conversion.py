@@ -15,6 +15,7 @@ from stirwatch.settings.analysis import AnalysisSettings
 
 MAX_SIDE_PX = 8192
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
+_REC709_MATRIX, _UNNAMED_MATRIX = 1, 2  # AVCOL_SPC_BT709 and _UNSPECIFIED
 # By quarter turns anticlockwise. Not vflip, which leaves rows that run backwards in memory.
 _TURNS = ((), ("cclock",), ("clock", "clock"), ("clock",))
 
@@ -54,6 +55,7 @@ class Converter:
             *analysis.size_for(width, height),
             has_packets,
             h264_extradata or b"",
+            is_rec709=_is_rec709(first),
         )
         is_422 = first.format.name in ("yuyv422", "uyvy422", "yuv422p", "yuvj422p")
         is_native = (self.stream.analysis_width, self.stream.analysis_height) == (width, height)
@@ -115,6 +117,13 @@ class Converter:
             last = step
         graph.configure()
         return graph
+
+
+def _is_rec709(decoded: av.VideoFrame) -> bool:
+    """HD video that doesn't name its matrix is taken as players take it."""
+    if decoded.colorspace == _UNNAMED_MATRIX:
+        return decoded.format.name == "yuv420p" and min(decoded.width, decoded.height) >= 720
+    return bool(decoded.colorspace == _REC709_MATRIX)
 
 
 def _shape(decoded: av.VideoFrame) -> tuple[int, int, str, bool]:

@@ -18,11 +18,12 @@ class Snapshots:
     def on_highlight(self, highlight: Highlight) -> None:
         hub, event, frame = self._hub, highlight.event, highlight.analysis.frame
         picture, result = frame.full().keep(), highlight.analysis.observation.result
-        offset_s, unix_s = frame.offset_s, hub.bus.wall_clock()
+        offset_s, unix_s, is_rec709 = frame.offset_s, hub.bus.wall_clock(), frame.stream.is_rec709
 
         def render() -> tuple[bytes, bytes]:
             exporter = Exporter.of(hub.settings)
-            return exporter.jpeg(picture, exporter.caption(unix_s)), exporter.png(result.mask)
+            jpeg = exporter.jpeg(picture, exporter.caption(unix_s), is_rec709=is_rec709)
+            return jpeg, exporter.png(result.mask)
 
         if highlight.moment == "start":
             self._store.save_snapshot(event, "start", offset_s, render)

@@ -47,7 +47,9 @@ class Live:
         return web.get(path, partial(send, Tap(self._hub.watched, take, self._renderer)))
 
     def _jpeg(self, picture: Picture, quality: int = 85) -> Render:
-        return partial(Exporter.of(self._hub.settings).jpeg, picture.keep(), quality=quality)
+        exporter, stream = Exporter.of(self._hub.settings), self._hub.progress.stream
+        is_rec709 = stream is not None and stream.is_rec709
+        return partial(exporter.jpeg, picture.keep(), quality=quality, is_rec709=is_rec709)
 
     def _mjpeg_part(self, analysis: Analysis) -> Render:
         encode = self._jpeg(analysis.picture, _STREAM_QUALITY)

@@ -8,7 +8,7 @@ from pathlib import Path
 from stirwatch.analysis import Analysis
 from stirwatch.detection import Reason
 from stirwatch.errors import StirwatchError
-from stirwatch.frames import Source
+from stirwatch.frames import Source, Stream
 from stirwatch.hub import Hub
 from stirwatch.pictures.annotation import GREEN, YELLOW, draw_box, tint_mask
 from stirwatch.pictures.export import Exporter
@@ -72,8 +72,10 @@ def _annotating(hub: Hub, path: Path) -> Iterator[None]:
         seen, picture = analysis.observation, exporter.picture(analysis.picture)
         if video is None:
             size = picture.width, picture.height
-            fps = min(analysis.frame.stream.fps, hub.settings.analysis.fps)
-            video = VideoFile(stack.enter_context(path.open("wb")), *size, fps)
+            source = analysis.frame.stream
+            fps = min(source.fps, hub.settings.analysis.fps)
+            stream = Stream(*size, fps, *size, is_rec709=source.is_rec709)
+            video = VideoFile(stack.enter_context(path.open("wb")), stream)
             stack.callback(video.finish)
         if (picture.width, picture.height) != size:
             hub.problems.report(

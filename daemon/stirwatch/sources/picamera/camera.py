@@ -74,6 +74,7 @@ class PiCamera:
             analysis_height,
             has_packets=packets is not None,
             stamped=packets is not None,
+            is_rec709=str(granted["colour_space"]) == "Rec709",
             is_borrowed=True,
         )
         buffers = Buffers(granted)
