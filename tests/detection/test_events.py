@@ -95,6 +95,20 @@ def test_the_peak_zones_and_tracks_are_kept():
     assert len(event.tracks) == MAX_EVENT_TRACKS
 
 
+def test_a_seated_visitors_hand_is_not_the_visitor_leaving():
+    def showing(now_s, reason, box, centre):
+        thing = Sighting(1, box, centre, 0.05, ("room",), reason, 0, ())
+        return Observation(now_s, None, (thing,), (), reason, 0.05)
+
+    machine, body, head = EventMachine(TIMING), (0.3, 0.3, 0.4, 0.6), (0.4, 0.3, 0.1, 0.1)
+    machine.update(showing(0, Reason.MOTION, body, (0.5, 0.6)))
+    machine.update(showing(2, Reason.STOPPED, body, (0.5, 0.6)))
+    machine.update(showing(3, Reason.STOPPED, head, (0.45, 0.35)))
+    machine.update(showing(4, Reason.MOTION, (0.65, 0.7, 0.1, 0.1), (0.7, 0.75)))
+    ended = [now_s for now_s in range(5, 12) if machine.update(seen(now_s, Reason.QUIET))]
+    assert ended == [4 + TIMING.linger_s]
+
+
 def test_each_stretch_is_explained_by_the_nearest_it_came_to_an_event():
     stretches = play("bib....bMMs.M......DD....b")[1]
     assert [(s.start_s, s.end_s, s.reason) for s in stretches] == [

@@ -15,7 +15,7 @@ _PEAK_MARGIN = 1.1
 _MAX_HINDSIGHT_S = 3.0
 _AT_REST_AFTER_S = 2.0
 _LARGEST_AT_REST = 0.2  # nobody this close keeps quite still: it is a changed scene, or a ghost
-_FIDGET = 0.15  # of the picture: motion this near a resting place doesn't mean that it was left
+_FIDGET = 0.1  # of the picture: motion this near a resting place doesn't mean that it was left
 
 
 class TrackPath(Struct, frozen=True):
@@ -54,7 +54,7 @@ class EventMachine:
         self._triggered_until_s = -math.inf
         self._earliest_start_s = -math.inf
         self._zones_seen_s: dict[str, float] = {}
-        self._resting_places: list[tuple[float, float]] = []  # of movers that stopped in view
+        self._resting_places: dict[int, Box] = {}  # of movers that stopped in view
 
     def reconfigure(self, settings: EventSettings) -> None:
         self._settings = settings
@@ -81,11 +81,7 @@ class EventMachine:
             settings = self._settings
             still_s = min(_AT_REST_AFTER_S, settings.quiet_gap_s)
             if observation.reason is Reason.STOPPED and now_s - event.last_seen_s >= still_s:
-                self._resting_places = [
-                    thing.centre
-                    for thing in observation.sightings
-                    if thing.reason is Reason.STOPPED and thing.area < _LARGEST_AT_REST
-                ]
+                self._note_resting_places(observation)
             wait_s = max(settings.quiet_gap_s, settings.linger_s if self._resting_places else 0.0)
             if now_s - event.last_seen_s >= wait_s:
                 return [self._end(event, "quiet")]
@@ -107,6 +103,13 @@ class EventMachine:
         self._trigger_for_s, self._triggered_until_s = None, -math.inf
         return [self._end(self.current, reason)] if self.current else []
 
+    def _note_resting_places(self, observation: Observation) -> None:
+        """What rests fades from the mask piece by piece, so its largest box is the true one."""
+        for thing in observation.sightings:
+            if thing.reason is Reason.STOPPED and thing.area < _LARGEST_AT_REST:
+                boxes = thing.box, self._resting_places.get(thing.track, thing.box)
+                self._resting_places[thing.track] = max(boxes, key=lambda box: box[2] * box[3])
+
     def _start(self, observation: Observation, continues: bool) -> Change:
         now_s = observation.offset_s
         movers = observation.movers
@@ -124,8 +127,8 @@ class EventMachine:
         movers = observation.movers
         paths = {path.track: path for path in event.tracks}
         for mover in movers:
-            if all(math.dist(mover.centre, at) > _FIDGET for at in self._resting_places):
-                self._resting_places = []
+            if not any(_is_near(mover.centre, box) for box in self._resting_places.values()):
+                self._resting_places = {}
             self._zones_seen_s.update(dict.fromkeys(mover.zones, now_s))
             if mover.track in paths or len(paths) < MAX_EVENT_TRACKS:
                 paths[mover.track] = TrackPath(mover.track, mover.path)
@@ -146,8 +149,13 @@ class EventMachine:
     def _end(self, event: Event, reason: str) -> Change:
         self.current = None
         self._earliest_start_s = event.last_seen_s
-        self._zones_seen_s, self._resting_places = {}, []
+        self._zones_seen_s, self._resting_places = {}, {}
         return Change("end", replace(event, end_reason=reason))
+
+
+def _is_near(point: tuple[float, float], box: Box) -> bool:
+    (x, y), (left, top, width, height) = point, box
+    return max(left - x, x - left - width, top - y, y - top - height) <= _FIDGET
 
 
 def _at_peak(event: Event, now_s: float) -> Event:
