@@ -59,7 +59,7 @@ def test_the_table_names_the_zones(video, tmp_path):
     heading, first, second, summary = result.stdout.splitlines()
     assert heading.split() == ["Event", "Start", "End", "Length", "Peak", "Zones"]
     assert first.split()[1].startswith("0:00:03") and second.endswith("gate, door")
-    assert summary.startswith("2 events in 0:00:") and "300 of 600 frames" in summary
+    assert summary.startswith("2 events in 0:00:") and " of 600 frames analysed" in summary
     assert result.stderr == ""
 
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from stirwatch.detection import WHOLE_PICTURE, Detector, Reason
+from stirwatch.detection import WHOLE_PICTURE, Detector, Reason, ZoneActivity
 from stirwatch.detection.zones import sensitivity_map
 from stirwatch.polygons import rasterise
 from stirwatch.settings.base import SettingError
@@ -29,7 +29,7 @@ def test_polygons_agree_with_opencv(seed):
 
 def test_without_zones_the_picture_is_one():
     last = observe(walker, 3)[-1]
-    assert last.zones == ((WHOLE_PICTURE, 1200 / 76800, 0.0005, Reason.MOTION),)
+    assert last.zones == (ZoneActivity(WHOLE_PICTURE, 1200 / 76800, 0.0005, Reason.MOTION),)
 
 
 def test_someone_followed_outside_a_zone_counts_on_entering_it():

@@ -18,9 +18,9 @@ SLACK_S = 3.0
 DEER = [(94, 0.30, 0.38), (473, 0.80, 0.60), (521, 0.35, 0.43), (568, 0.25, 0.31)]
 
 
-def events_in(scene, on_frame=None):
+def events_in(scene, **options):
     require(scene)
-    return watch(read_frames(scene), frame_rate(scene), on_frame, bool(on_frame)).events
+    return watch(read_frames(scene), frame_rate(scene), **options).events
 
 
 @pytest.mark.parametrize("scene", WALLFLOWER_VISITS)
@@ -38,7 +38,8 @@ def test_every_visit_is_an_event_and_nothing_else_is(scene):
 def backyard():
     """The events, and each frame's observation."""
     seen = []
-    return events_in("cmpen454-ADeerBackyard", lambda _, each: seen.append(each)), seen
+    scene = "cmpen454-ADeerBackyard"
+    return events_in(scene, on_frame=lambda _, each: seen.append(each), every_frame=True), seen
 
 
 def is_on(sighting, x, y):

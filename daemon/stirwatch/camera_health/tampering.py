@@ -5,6 +5,7 @@ edges with it, and stays so, is a cover if it is blank, other lighting if it is 
 darker, and otherwise somewhere else. A room that goes wholly black at once looks like a lens cap.
 """
 
+import math
 from typing import Literal
 
 from stirwatch.camera_health.view import View
@@ -13,7 +14,7 @@ State = Literal["fine", "covered", "turned"]
 
 SAME_PLACE = 0.2  # likeness; unrelated scenes score under 0.15
 STEADY = 0.6  # likeness from one look to the next, for a camera at rest
-FOLLOW_SHARE = 0.3  # a look
+FOLLOW_S = 2.5  # a time constant
 COVER_DETAIL_RATIO = 3.0
 RELIT_RATIO = 2.5
 CONFIRM_S = 6.0
@@ -48,10 +49,11 @@ class TamperWatch:
         finding = self._judge(self._usual, view)
         if finding != self._finding or (finding != "fine" and swinging):
             self._finding, self._finding_since_s = finding, offset_s
+        share = 1 - math.exp((self._last_s - offset_s) / FOLLOW_S)
         self._last, self._last_s = view, offset_s
 
         before = self.state
-        self._advance(self._usual, view, held_s=offset_s - self._finding_since_s)
+        self._advance(self._usual, view, share, held_s=offset_s - self._finding_since_s)
         if self.state != before:
             self._changed_s = offset_s
             return True
@@ -66,9 +68,9 @@ class TamperWatch:
             return "relit"
         return "turned"
 
-    def _advance(self, usual: View, view: View, held_s: float) -> None:
+    def _advance(self, usual: View, view: View, share: float, held_s: float) -> None:
         if self._finding == "fine":
-            self.state, self._usual = "fine", usual.blend(view, FOLLOW_SHARE)
+            self.state, self._usual = "fine", usual.blend(view, share)
         elif self.state == "covered" and not view.is_blank:
             self.state = "fine"
         elif held_s < CONFIRM_S:
