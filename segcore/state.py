@@ -128,6 +128,7 @@ class State(ctypes.Structure):
 
     # What one step hands to the next.
     gain: int
+    veil: int  # what fog or glare adds to every level, on the centroids' scale
     luma_damping: int
     chroma_damping: int
     measures: Shorts

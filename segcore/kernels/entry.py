@@ -52,6 +52,7 @@ def _segment(s: State) -> None:
         if s.only_if_quiet:
             return
         light.relight(s, s.gain)
+    noise.measure_veil(s)
     noise.measure_unrest(s)
     noise.measure_grain(s)
     evidence.find_active_tiles(s)

@@ -8,11 +8,12 @@ from segcore.kernels.clusters import cluster_at
 from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import seen_pairs
 from segcore.kernels.language import kernel, stage
-from segcore.kernels.samples import clear_sample, luma_distance, quantile
-from segcore.kernels.vectors import least, load, most, store, times_fraction, total
+from segcore.kernels.samples import clear_sample, luma_distance, quantile, sample_place
+from segcore.kernels.vectors import least, load, most, smallest, store, times_fraction, total
 from segcore.layout import (
     CHROMA_PRECISION,
     LANES,
+    LEVEL_BITS,
     LUMA_PRECISION,
     NOISE_BLOCK,
     ONE,
@@ -23,8 +24,10 @@ from segcore.layout import (
 from segcore.state import Lanes, Shorts, State
 
 # Reflections and faint shadows grow with brightness, and no camera's noise shows them.
-LUMA_FLOOR = 384
-LUMA_FLOOR_PER_LEVEL = 2730
+LUMA_FLOOR = 256
+LUMA_FLOOR_PER_LEVEL = 3000
+DARKEST_PERCENT = 10
+VEILED_ABOVE = 68  # levels: in clear air, the darkest things are darker
 CHROMA_FLOOR_SHARE = 2 * ONE // 5
 MIN_PRECISION, MAX_PRECISION = ONE // 128, ONE // 4
 USUAL_MEAN_Z = 140
@@ -37,7 +40,7 @@ GRAINY_SMOOTHED_ABOVE = 18
 @kernel
 def with_floors(s: State, block: int, luma_z: Lanes, chroma_z: Lanes) -> tuple[Lanes, Lanes]:
     """The z-values that learning drives to a mean of 1."""
-    brightness = load(s.clusters, cluster_at(s, block, 0) + Y1)
+    brightness = most(load(s.clusters, cluster_at(s, block, 0) + Y1) - s.veil, 0)
     luma_floor = times_fraction(brightness, LUMA_FLOOR_PER_LEVEL) + LUMA_FLOOR
     luma_floor >>= s.smoothing  # grain drowns what the floor is there to hide
     chroma_floor = times_fraction(luma_floor, CHROMA_FLOOR_SHARE)
@@ -77,6 +80,17 @@ def measure_unrest(s: State) -> None:
     if 8 * count >= SAMPLES:
         s.luma_damping = _damping(s.measures, count)
         s.chroma_damping = _damping(s.other_measures, count)
+
+
+@stage
+def measure_veil(s: State) -> None:
+    """Fog and glare add light that casts no shadows. Counted as brightness, it would blind us."""
+    for sample in range(SAMPLES):
+        row, column = sample_place(s, sample)
+        at = cluster_at(s, row * s.pitch + column, 0) + Y1
+        s.measures[sample] = smallest(load(s.clusters, at)) >> LEVEL_BITS
+    darkest = quantile(s.measures, SAMPLES, DARKEST_PERCENT)
+    s.veil = min(max(2 * (darkest - VEILED_ABOVE), 0), darkest) << LEVEL_BITS
 
 
 @stage

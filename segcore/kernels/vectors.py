@@ -118,8 +118,13 @@ def _deal(ways: int, plane: Any, element: ir.Type) -> Any:
     return primitive(emit, types.UniTuple(LANES_T, ways), plane, _INT)
 
 
-def _total(builder: Any, lanes: Any) -> Any:
-    return builder.sext(_call(builder, f"llvm.vector.reduce.add.v{LANES}i16", I16, lanes), I64)
+def _reduction(name: str) -> Any:
+    def emit(builder: Any, lanes: Any) -> Any:
+        return builder.sext(
+            _call(builder, f"llvm.vector.reduce.{name}.v{LANES}i16", I16, lanes), I64
+        )
+
+    return primitive(emit, _INT, LANES_T)
 
 
 def load(plane: Bytes | Shorts | Bits, at: int) -> Lanes:
@@ -154,7 +159,8 @@ where: Callable[[Flags, Operand, Operand], Lanes] = primitive(
     ir.IRBuilder.select, LANES_T, FLAGS_T, LANES_T, LANES_T
 )
 # The sum must fit in 16 bits.
-total: Callable[[Lanes], int] = primitive(_total, _INT, LANES_T)
+total: Callable[[Lanes], int] = _reduction("add")
+smallest: Callable[[Lanes], int] = _reduction("smin")
 to_bits: Callable[[Flags], int] = primitive(
     lambda b, flags: b.zext(b.bitcast(flags, I16), I64), _INT, FLAGS_T
 )
