@@ -23,6 +23,7 @@ DISTURBANCES = {
     "D3-white-balance": light.white_balance,
     "D4-infrared": light.infrared,
     "D5-night": light.night,
+    "D5-fog": light.fog,
     "D6-rain": nuisances.rain,
     "D6-snow": partial(nuisances.rain, snow=True),
     "D6-insects": nuisances.insects,
@@ -33,6 +34,7 @@ DISTURBANCES = {
     "D12-start": light.settling,
     "D13-clock": nuisances.clock,
     "D13-keyframes": nuisances.keyframes,
+    "D13-h264": nuisances.starved_encoder,
 }
 # Each makes one event.
 VISITORS = {

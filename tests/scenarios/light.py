@@ -123,6 +123,17 @@ def night(take, rng):
     )
 
 
+def fog(take, rng):
+    """In 15 s it leaves a quarter of the contrast, under a bright veil."""
+
+    def veil(canvas, time_s):
+        thickness = 0.75 * take.strength * ramp(time_s, ONSET_S, 15)
+        canvas.yuv *= 1 - thickness
+        canvas.yuv[0] += 170 * thickness
+
+    return Script(after=[veil], walker_enters_s=ONSET_S + rng.uniform(14, 20), lasts_s=ONSET_S + 22)
+
+
 def _gain(gain, walker_enters_s, lasts_s=0.0):
     def amplify(canvas, time_s):
         canvas.yuv *= gain(time_s)

@@ -2,12 +2,14 @@
 
 import math
 
+import av
 import cv2
 import numpy as np
 
 from tests.scenarios.backdrops import texture
 from tests.scenarios.light import ONSET_S
-from tests.scenarios.stage import Script, smoothstep
+from tests.scenarios.stage import Script, expose, smoothstep, unpack
+from tests.support.labelled import yuyv_pixels
 
 
 def rain(take, rng, *, snow=False):
@@ -153,6 +155,25 @@ def keyframes(take, rng):
         canvas.noise *= 0.3 + fresh
 
     return Script(after=[pulse], walker_enters_s=ONSET_S + 4, lasts_s=20)
+
+
+def starved_encoder(take, rng):
+    """A dim and grainy scene, through real H.264 at too low a bit rate."""
+    encoder, decoder = (av.CodecContext.create(*kind) for kind in (("libx264", "w"), ("h264", "r")))
+    encoder.width, encoder.height, encoder.pix_fmt = take.width, take.height, "yuv420p"
+    encoder.gop_size, encoder.thread_count = round(2 * take.fps), 1
+    crf = round(20 + 10 * take.strength)
+    encoder.options = {"preset": "veryfast", "tune": "zerolatency", "crf": str(crf)}
+
+    def compress(canvas, _time_s):
+        canvas.yuv *= 0.35
+        canvas.noise = 4.0
+        frame = av.VideoFrame.from_ndarray(expose(canvas, rng), "yuyv422")
+        (packet,) = encoder.encode(frame.reformat(format="yuv420p"))
+        (decoded,) = decoder.decode(packet)
+        canvas.yuv, canvas.noise = unpack(yuyv_pixels(decoded)), 0.0
+
+    return Script(after=[compress], walker_enters_s=ONSET_S + 4, lasts_s=25)
 
 
 def _whiten(canvas, cover):

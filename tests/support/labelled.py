@@ -44,8 +44,12 @@ def read_frames(name, size=None):
     """Limited-range (height, width, 2) frames, scaled to `size` if that is given."""
     with av.open(str(scene_path(name))) as container:
         for frame in container.decode(video=0):
-            width, height = size or (frame.width, frame.height)
-            yield _pixels(frame.reformat(width, height, "yuyv422"), 2).reshape(height, width, 2)
+            yield yuyv_pixels(frame, size)
+
+
+def yuyv_pixels(frame, size=None):
+    width, height = size or (frame.width, frame.height)
+    return _pixels(frame.reformat(width, height, "yuyv422"), 2).reshape(height, width, 2)
 
 
 def read_truth(name):
