@@ -9,7 +9,16 @@ from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import seen_pairs
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.samples import clear_sample, luma_distance, quantile, sample_place
-from segcore.kernels.vectors import least, load, most, smallest, store, times_fraction, total
+from segcore.kernels.vectors import (
+    largest,
+    least,
+    load,
+    most,
+    smallest,
+    store,
+    times_fraction,
+    total,
+)
 from segcore.layout import (
     CHROMA_PRECISION,
     LANES,
@@ -24,12 +33,12 @@ from segcore.layout import (
 from segcore.state import Lanes, Shorts, State
 
 # Reflections and faint shadows grow with brightness, and no camera's noise shows them.
-LUMA_FLOOR = 256
-LUMA_FLOOR_PER_LEVEL = 3000
-DARKEST_PERCENT = 10
-VEILED_ABOVE = 68  # levels: in clear air, the darkest things are darker
+LUMA_FLOOR = 384
+LUMA_FLOOR_PER_LEVEL = 2730
 CHROMA_FLOOR_SHARE = 2 * ONE // 5
 MIN_PRECISION, MAX_PRECISION = ONE // 128, ONE // 4
+# Levels from the darkest tenth of the samples to the brightest tenth.
+CLEAR_RANGE, VEILED_RANGE = 128, 64
 USUAL_MEAN_Z = 140
 MAX_MEAN_Z = 4 * Z_ONE
 # Mean luma distances, in eighths of a level. Smoothing divides white noise by about 2.5.
@@ -87,10 +96,12 @@ def measure_veil(s: State) -> None:
     """Fog and glare add light that casts no shadows. Counted as brightness, it would blind us."""
     for sample in range(SAMPLES):
         row, column = sample_place(s, sample)
-        at = cluster_at(s, row * s.pitch + column, 0) + Y1
-        s.measures[sample] = smallest(load(s.clusters, at)) >> LEVEL_BITS
-    darkest = quantile(s.measures, SAMPLES, DARKEST_PERCENT)
-    s.veil = min(max(2 * (darkest - VEILED_ABOVE), 0), darkest) << LEVEL_BITS
+        levels = load(s.clusters, cluster_at(s, row * s.pitch + column, 0) + Y1) >> LEVEL_BITS
+        s.measures[sample], s.other_measures[sample] = smallest(levels), largest(levels)
+    darkest = quantile(s.measures, SAMPLES, 10)
+    flatness = CLEAR_RANGE - (quantile(s.other_measures, SAMPLES, 90) - darkest)
+    span = CLEAR_RANGE - VEILED_RANGE
+    s.veil = (darkest << LEVEL_BITS) * min(max(flatness, 0), span) // span
 
 
 @stage

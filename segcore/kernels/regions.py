@@ -40,6 +40,11 @@ def _region_of(s: State, run: int) -> int:
     return s.runs[run * RUN_FIELDS + RUN_REGION] * REGION_FIELDS
 
 
+@kernel
+def _is_still(s: State, region: int) -> bool:
+    return 100 * s.regions[region + STIRRED] < STILL_PERCENT * s.regions[region + AREA]
+
+
 @stage
 def measure_regions(s: State) -> None:
     for field in range(s.region_count * REGION_FIELDS):
@@ -62,10 +67,7 @@ def reject_light_and_ghosts(s: State) -> None:
     table = s.regions
     for run in range(s.run_count):
         at = _region_of(s, run)
-        if (
-            table[at + VERDICT] == OBJECT
-            and 100 * table[at + STIRRED] < STILL_PERCENT * table[at + AREA]
-        ):
+        if table[at + VERDICT] == OBJECT and _is_still(s, at):
             sample_outline(s, run, at)
     for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
         new = table[at + NEW_EDGES]
@@ -117,6 +119,8 @@ def publish_regions(s: State) -> bool:
             has_ghosts = True
         elif s.regions[region + VERDICT] != DROPPED:
             paint_span(s, s.mask, row, start, end)
+            if s.settling_frames and not _is_still(s, region):
+                paint_span(s, s.movers, row, start, end)
             y = row + s.shake_y
             left, right = max(2 * start + s.shake_x, 0), min(2 * end + s.shake_x, s.width)
             if 0 <= y < s.height and left < right:

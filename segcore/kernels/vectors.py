@@ -161,6 +161,7 @@ where: Callable[[Flags, Operand, Operand], Lanes] = primitive(
 # The sum must fit in 16 bits.
 total: Callable[[Lanes], int] = _reduction("add")
 smallest: Callable[[Lanes], int] = _reduction("smin")
+largest: Callable[[Lanes], int] = _reduction("smax")
 to_bits: Callable[[Flags], int] = primitive(
     lambda b, flags: b.zext(b.bitcast(flags, I16), I64), _INT, FLAGS_T
 )
