@@ -10,6 +10,9 @@ from stirwatch.detection.track import MAX_AREA_RATIO, STILL_FOR_GOOD_S, Track
 _STEPS_NEEDED = 3
 _STEPPING_OF_CONFIRM = 0.75  # standing about and then one lurch is not enough
 _LOOK_AROUND_S = 1.0  # after learning, before which the first ripple has no clutter to be one of
+# A glint or a moth soon goes. Anybody who looks this small is far off, and long in view.
+_SPECK_AREA = 0.001
+_SPECK_PATIENCE = 2
 _CLUTTER_FREE = 2.0  # a mover's own stray pieces make this much
 _STEPS_PER_DOUBLING = 3
 _SMALLEST_SIZE_OF_WIDTH = 0.05
@@ -38,7 +41,11 @@ class Judge:
         return Reason.MOTION if track.stirring else Reason.STOPPED
 
     def _doubt(self, track: Track, live: Sequence[Track]) -> Reason | None:
-        if track.age_s < self.confirm_s or track.misses > track.sightings:
+        is_speck = track.usual_area < _SPECK_AREA * self._width * self._height
+        if (
+            track.age_s < self.confirm_s * (_SPECK_PATIENCE if is_speck else 1)
+            or track.misses > track.sightings
+        ):
             return Reason.TOO_BRIEF
         if track.seen_s - self.clutter.since_s < _LOOK_AROUND_S:
             return Reason.TOO_BRIEF
