@@ -108,8 +108,10 @@ def _luma_edges(s: State, block: int) -> tuple[int, int, int]:
     frame_x, frame_y = _gradients(s, frame, at)
     model_x, model_y = _gradients(s, model, at)
     right, down = _steps(s)
-    new_x = _novelty(frame_x, model_x, most_gain) - most(_ramp(frame, model, at, right), soft)
-    new_y = _novelty(frame_y, model_y, most_gain) - most(_ramp(frame, model, at, down), soft)
+    ramp_x, ramp_y = _ramp(frame, model, at, right), _ramp(frame, model, at, down)
+    halves = where(now > before, 3, 2)  # a beam's rim is steeper than a shadow's
+    new_x = _novelty(frame_x, model_x, most_gain) - most(ramp_x * halves >> 1, soft)
+    new_y = _novelty(frame_y, model_y, most_gain) - most(ramp_y * halves >> 1, soft)
     kept_x, lost_x = _kept_and_lost(frame_x, model_x, most_gain, least_gain)
     kept_y, lost_y = _kept_and_lost(frame_y, model_y, most_gain, least_gain)
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
@@ -125,6 +127,8 @@ def _new_colour_edges(s: State, block: int) -> int:
     frame_x, frame_y = _gradients(s, s.frame_colour, block * LANES)
     model_x, model_y = _gradients(s, s.model_colour, block * LANES)
     new = most(_novelty(frame_x, model_x, 3), _novelty(frame_y, model_y, 3))
+    # Strong light bleaches colours. What is that much brighter has edges in luma anyway.
+    new -= most(load(s.frame_luma, block * LANES) - load(s.model_luma, block * LANES), 0)
     return _exceeds(new, load(s.noise, block * NOISE_BLOCK + CHROMA_PRECISION), NEW_COLOUR_Z)
 
 

@@ -39,6 +39,7 @@ CHROMA_FLOOR_SHARE = 2 * ONE // 5
 MIN_PRECISION, MAX_PRECISION = ONE // 128, ONE // 4
 # Levels from the darkest tenth of the samples to the brightest tenth.
 CLEAR_RANGE, VEILED_RANGE = 128, 64
+UNLIT_BELOW = 48  # a dim picture is flat too, but nothing veils it
 USUAL_MEAN_Z = 140
 MAX_MEAN_Z = 4 * Z_ONE
 # Mean luma distances, in eighths of a level. Smoothing divides white noise by about 2.5.
@@ -101,7 +102,8 @@ def measure_veil(s: State) -> None:
     darkest = quantile(s.measures, SAMPLES, 10)
     flatness = CLEAR_RANGE - (quantile(s.other_measures, SAMPLES, 90) - darkest)
     span = CLEAR_RANGE - VEILED_RANGE
-    s.veil = (darkest << LEVEL_BITS) * min(max(flatness, 0), span) // span
+    lifted = min(max(2 * (darkest - UNLIT_BELOW), 0), darkest)
+    s.veil = (lifted << LEVEL_BITS) * min(max(flatness, 0), span) // span
 
 
 @stage
