@@ -16,6 +16,7 @@ from tests.scenarios.stage import Script, Take, expose
 DISTURBANCES = {
     "D1-cloud": light.cloud,
     "D1-headlights": light.headlights,
+    "D1-high-beam": partial(light.headlights, gain=2.5, radius=0.17),
     "D2-lamp-on": partial(light.lamp, on=True),
     "D2-lamp-off": partial(light.lamp, on=False),
     "D3-gain": light.gain_step,

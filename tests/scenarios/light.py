@@ -24,8 +24,8 @@ def cloud(take, rng):
     return Script(after=[shade], walker_enters_s=ONSET_S + 1)
 
 
-def headlights(take, rng):
-    """At dusk, a patch over twice as bright as its surroundings sweeps across in 3 s."""
+def headlights(take, rng, *, gain=1.2, radius=0.22):
+    """At dusk, a patch that adds `gain` times its surroundings' light sweeps across in 3 s."""
     x, y = take.grid()
     x, row = x if rng.random() < 0.5 else 1 - x, rng.uniform(0.5, 0.75)
 
@@ -34,8 +34,8 @@ def headlights(take, rng):
         canvas.noise = 2.0
         if ONSET_S < time_s < ONSET_S + 3:
             centre = 1.5 * ramp(time_s, ONSET_S, 3) - 0.25
-            beam = smoothstep((1 - np.hypot((x - centre) / 0.22, (y - row) / 0.22)) / 0.6)
-            canvas.yuv *= 1 + 1.2 * take.strength * beam
+            beam = smoothstep((1 - np.hypot(x - centre, y - row) / radius) / 0.6)
+            canvas.yuv *= 1 + gain * take.strength * beam
             canvas.yuv[0] += 8 * take.strength * beam
 
     return Script(after=[sweep], walker_enters_s=ONSET_S + 1)
