@@ -109,9 +109,11 @@ def _luma_edges(s: State, block: int) -> tuple[int, int, int]:
     model_x, model_y = _gradients(s, model, at)
     right, down = _steps(s)
     ramp_x, ramp_y = _ramp(frame, model, at, right), _ramp(frame, model, at, down)
-    halves = where(now > before, 3, 2)  # a beam's rim is steeper than a shadow's
-    new_x = _novelty(frame_x, model_x, most_gain) - most(ramp_x * halves >> 1, soft)
-    new_y = _novelty(frame_y, model_y, most_gain) - most(ramp_y * halves >> 1, soft)
+    # A beam on the ground is foreshortened, so its rim is steep above and below. Sideways such
+    # a slope may be a person, blurred by a night's long exposure.
+    ramp_y = where(now > before, ramp_y << 1, ramp_y)
+    new_x = _novelty(frame_x, model_x, most_gain) - most(ramp_x, soft)
+    new_y = _novelty(frame_y, model_y, most_gain) - most(ramp_y, soft)
     kept_x, lost_x = _kept_and_lost(frame_x, model_x, most_gain, least_gain)
     kept_y, lost_y = _kept_and_lost(frame_y, model_y, most_gain, least_gain)
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
