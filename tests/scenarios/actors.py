@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from tests.scenarios.backdrops import texture
+from tests.scenarios.stage import Canvas
 
 WALKING_SPEED = 0.8  # body heights a second: 1.4 m/s
 _PERSON_AREA = 0.19  # of the square of the height
@@ -41,6 +42,21 @@ def walker(take, rng, enters_s, *, tall=None, speed=WALKING_SPEED, pause_s=0.0):
             person(canvas, take.width - x if leftwards else x, feet_y, tall_px, walked_s * speed)
 
     return Actor(draw, enters_s, enters_s + crossing_s + pause_s)
+
+
+def smeared_walker(take, rng, enters_s):
+    """Pale under an infrared lamp, and blurred by a long exposure."""
+    sharp, smear_px = walker(take, rng, enters_s), round(0.03 * take.width)
+
+    def draw(canvas, time_s):
+        alone = Canvas(np.full_like(canvas.yuv, -1000), 0.0)
+        sharp.draw(alone, time_s)
+        cover = cv2.blur(np.float32(alone.yuv[0] > -500), (smear_px, 3))
+        canvas.yuv[0] *= 0.3
+        canvas.yuv[0] += cover * (130 - canvas.yuv[0])
+        canvas.yuv[1:], canvas.noise = 0, 3.0
+
+    return Actor(draw, enters_s, sharp.done_s)
 
 
 def distant_walker(take, rng, enters_s, area):

@@ -39,6 +39,7 @@ DISTURBANCES = {
 }
 # Each makes one event.
 VISITORS = {
+    "D5-smeared": actors.smeared_walker,
     "D8-close": actors.close_person,
     "D8-head-on": actors.approacher,
     "D9-distant": partial(actors.distant_walker, area=0.001),
