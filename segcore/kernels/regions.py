@@ -33,6 +33,7 @@ from segcore.state import State
 OBJECT, DROPPED, GHOST = 0, -1, -2
 STILL_PERCENT = 15
 GHOST_PERCENT = 40
+MOVER_PERCENT = 8
 
 
 @kernel
@@ -43,6 +44,13 @@ def _region_of(s: State, run: int) -> int:
 @kernel
 def _is_still(s: State, region: int) -> bool:
     return 100 * s.regions[region + STIRRED] < STILL_PERCENT * s.regions[region + AREA]
+
+
+@kernel
+def _is_a_mover(s: State, region: int) -> bool:
+    """A larger region may be a mover joined to a part of the room that has yet to be learnt."""
+    is_small = 200 * s.regions[region + AREA] < MOVER_PERCENT * s.width * s.height
+    return is_small and not _is_still(s, region)
 
 
 @stage
@@ -119,7 +127,7 @@ def publish_regions(s: State) -> bool:
             has_ghosts = True
         elif s.regions[region + VERDICT] != DROPPED:
             paint_span(s, s.mask, row, start, end)
-            if s.settling_frames and not _is_still(s, region):
+            if s.settling_frames and _is_a_mover(s, region):
                 paint_span(s, s.movers, row, start, end)
             y = row + s.shake_y
             left, right = max(2 * start + s.shake_x, 0), min(2 * end + s.shake_x, s.width)
