@@ -154,7 +154,6 @@ class State(ctypes.Structure):
     walled_below: Bits
     walled_left: Bits
     walled_right: Bits
-    movers: Bits  # the regions that stir, while the light settles
     fresh_area: int
     parents: Ints
     regions: Ints

@@ -65,8 +65,6 @@ def _segment(s: State) -> None:
     if (differing or s.has_mask) and not s.is_quiet:
         _find_objects(s)
     learn(s)
-    if s.has_mask:
-        clear(s, s.movers)
     s.frames += 1
 
 

@@ -49,9 +49,7 @@ def _learn_block(s: State, block: int, weight_turns: int) -> None:
         noise_rate = where(held, s.covered_noise_rate, noise_rate)
         z_cap = where(held, COVERED_Z_CAP, z_cap)
     if s.settling_frames:
-        follow_rate = where(
-            to_flags(s.stirred[block] | s.movers[block]), follow_rate, s.settle_rate
-        )
+        follow_rate = where(to_flags(s.stirred[block]), follow_rate, s.settle_rate)
     adapt_centroid(s, cluster_at(s, block, 0), pairs, follow_rate)
     luma, chroma = with_floors(s, block, luma, chroma)
     adapt_precision(s, block * NOISE_BLOCK + LUMA_PRECISION, least(luma, z_cap), noise_rate)

@@ -33,24 +33,11 @@ from segcore.state import State
 OBJECT, DROPPED, GHOST = 0, -1, -2
 STILL_PERCENT = 15
 GHOST_PERCENT = 40
-MOVER_PERCENT = 8
 
 
 @kernel
 def _region_of(s: State, run: int) -> int:
     return s.runs[run * RUN_FIELDS + RUN_REGION] * REGION_FIELDS
-
-
-@kernel
-def _is_still(s: State, region: int) -> bool:
-    return 100 * s.regions[region + STIRRED] < STILL_PERCENT * s.regions[region + AREA]
-
-
-@kernel
-def _is_a_mover(s: State, region: int) -> bool:
-    """A larger region may be a mover joined to a part of the room that has yet to be learnt."""
-    is_small = 200 * s.regions[region + AREA] < MOVER_PERCENT * s.width * s.height
-    return is_small and not _is_still(s, region)
 
 
 @stage
@@ -75,7 +62,10 @@ def reject_light_and_ghosts(s: State) -> None:
     table = s.regions
     for run in range(s.run_count):
         at = _region_of(s, run)
-        if table[at + VERDICT] == OBJECT and _is_still(s, at):
+        if (
+            table[at + VERDICT] == OBJECT
+            and 100 * table[at + STIRRED] < STILL_PERCENT * table[at + AREA]
+        ):
             sample_outline(s, run, at)
     for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
         new = table[at + NEW_EDGES]
@@ -127,8 +117,6 @@ def publish_regions(s: State) -> bool:
             has_ghosts = True
         elif s.regions[region + VERDICT] != DROPPED:
             paint_span(s, s.mask, row, start, end)
-            if s.settling_frames and _is_a_mover(s, region):
-                paint_span(s, s.movers, row, start, end)
             y = row + s.shake_y
             left, right = max(2 * start + s.shake_x, 0), min(2 * end + s.shake_x, s.width)
             if 0 <= y < s.height and left < right:
