@@ -48,6 +48,16 @@ class Tracker:
             self.tracks.remove(track)
         return {blob for track in fixtures for blob in track.shape.blobs}
 
+    def _note_failure(self, track: Track) -> None:
+        """What comes to nothing right beside a mover was a scrap of it, or of its shadow."""
+        if not any(
+            other is not track
+            and other.is_proven
+            and other.shape.gap_px(track.shape) < other.whole_shape.length
+            for other in self.tracks
+        ):
+            self.judge.clutter.note(track)
+
     def update(
         self, blobs: Sequence[Blob], min_area_px: float, now_s: float
     ) -> list[tuple[Track, Reason]]:
@@ -64,18 +74,18 @@ class Tracker:
             if pieces := claim(track, free, now_s):
                 free = [shape for shape in free if shape not in pieces]
                 if not track.follow(Shape.join(pieces), now_s) or (crowded and track.is_erratic):
-                    self.judge.clutter.note(track)
+                    self._note_failure(track)
                     track.start_over()
                 seen.append(track)
             elif not is_lost(track, now_s):
                 track.misses += 1
                 missed.append(track)
             elif not track.is_proven:
-                self.judge.clutter.note(track)
+                self._note_failure(track)
         for shape in free:
             self._numbered += 1
             seen.append(Track(self._numbered, shape, now_s, self._width, self._height))
         self.tracks = seen + missed[: MAX_TRACKS - len(seen)]
         for track in missed[MAX_TRACKS - len(seen) :]:
-            self.judge.clutter.note(track)
+            self._note_failure(track)
         return [(track, self.judge.verdict(track, self.tracks)) for track in seen]
