@@ -154,6 +154,7 @@ class State(ctypes.Structure):
     walled_below: Bits
     walled_left: Bits
     walled_right: Bits
+    enclosed_area: int  # in pairs, as is the part of it that is away from the last mask
     fresh_area: int
     parents: Ints
     regions: Ints

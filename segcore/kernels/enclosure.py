@@ -50,7 +50,6 @@ def keep_enclosed(s: State) -> None:
             last = s.active[s.active_count - 1 - tile] + (TILE_ROWS - 1 - row) * s.pitch
             if s.raw[last]:
                 _shelter(s, last, s.walled_below, s.walled_right, False)
-    s.fresh_area = 0
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
@@ -62,4 +61,5 @@ def keep_enclosed(s: State) -> None:
                     (above | below) & (left | right),
                 )
                 s.raw[block] &= (an_axis & each_axis) | ((an_axis | each_axis) & s.mask[block])
+                s.enclosed_area += count_bits(s.raw[block])
                 s.fresh_area += count_bits(s.raw[block] & ~s.near_mask[block])

@@ -128,7 +128,7 @@ def run(s: State) -> None:
     if s.task == ABSORB:
         learn_ghosts(s)
         return
-    s.run_count = s.blob_count = s.gain = s.fresh_area = s.is_quiet = 0
+    s.run_count = s.blob_count = s.gain = s.enclosed_area = s.fresh_area = s.is_quiet = 0
     if s.task == CLEAN_UP:
         _clean_up_as_paper(s)
         return

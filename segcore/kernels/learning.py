@@ -30,6 +30,7 @@ COVERED_Z_CAP = 256
 QUIET_TURNS = 8
 UPHEAVAL_GAIN = GAIN_ONE // 4
 UPHEAVAL_PERCENT = 15
+FADE_GAIN = GAIN_ONE // 10
 
 
 @kernel
@@ -62,7 +63,9 @@ def _learn_block(s: State, block: int, weight_turns: int) -> None:
 def _note_upheaval(s: State) -> None:
     """A big change of gain, or much new foreground through which the old edges still show."""
     gain_limit = UPHEAVAL_GAIN // 4 if s.settling_frames else UPHEAVAL_GAIN
-    is_wide = 200 * s.fresh_area > UPHEAVAL_PERCENT * s.width * s.height
+    # A lamp that fades up takes over the picture a little at a time, but moves the gain too.
+    area = s.enclosed_area if abs(s.gain) > FADE_GAIN else s.fresh_area
+    is_wide = 200 * area > UPHEAVAL_PERCENT * s.width * s.height
     if abs(s.gain) > gain_limit or (is_wide and s.kept_minus_lost > 0):
         s.settling_frames = s.settle_frames
     elif s.settling_frames:
