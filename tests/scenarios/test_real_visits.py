@@ -1,5 +1,7 @@
 """Events in real footage, with the default settings."""
 
+from itertools import islice
+
 import pytest
 
 from stirwatch.settings.detection import EventSettings
@@ -15,17 +17,18 @@ WALLFLOWER_VISITS = {
 }
 SLACK_S = 3.0
 # Model-labelled: a frame, and a point on the deer in it. Both are out of sight by frame 750.
-DEER = [(94, 0.30, 0.38), (473, 0.80, 0.60), (521, 0.35, 0.43), (568, 0.25, 0.31)]
+DEER = [(94, 0.30, 0.38), (500, 0.56, 0.54), (521, 0.35, 0.43), (568, 0.25, 0.31)]
 
 
-def events_in(scene, **options):
+def events_in(scene, from_frame=0, **options):
     require(scene)
-    return watch(read_frames(scene), frame_rate(scene), **options).events
+    return watch(islice(read_frames(scene), from_frame, None), frame_rate(scene), **options).events
 
 
+@pytest.mark.parametrize("from_frame", range(3))  # so that no pass is the luck of one phase
 @pytest.mark.parametrize("scene", WALLFLOWER_VISITS)
-def test_every_visit_is_an_event_and_nothing_else_is(scene):
-    spans = [(event.start_s, event.last_seen_s) for event in events_in(scene)]
+def test_every_visit_is_an_event_and_nothing_else_is(scene, from_frame):
+    spans = [(event.start_s, event.last_seen_s) for event in events_in(scene, from_frame)]
     fps = frame_rate(scene)
     visits = [(first / fps, last / fps) for first, last in WALLFLOWER_VISITS[scene]]
     assert len(spans) == len(visits), spans
@@ -69,6 +72,11 @@ def test_the_deer_are_confirmed_movers(backyard, frame, x, y):
     _, seen = backyard
     movers = [mover for each in seen[frame - 5 : frame + 6] for mover in each.movers]
     assert any(is_on(mover, x, y) for mover in movers)
+
+
+def test_the_lamp_that_fades_up_is_soon_learnt(backyard):
+    _, seen = backyard
+    assert max(each.area for each in seen[160:]) < 0.05
 
 
 def test_nothing_moves_once_the_deer_have_gone(backyard):
