@@ -33,7 +33,7 @@ DECODE = """
 import av, sys, time
 with av.open(sys.argv[1]) as container:
     paced = sys.argv[2] == "paced"
-    container.streams.video[0].thread_type = "SLICE" if paced else "AUTO"
+    container.streams.video[0].codec_context.thread_type = "SLICE" if paced else "AUTO"
     for frame in container.decode(video=0):
         if paced:
             time.sleep(0.1)

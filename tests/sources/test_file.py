@@ -186,3 +186,12 @@ def test_a_picture_past_the_size_limit_is_refused(tmp_path):
     Image.new("L", (16, 9000)).save(tmp_path / "tall.png")
     with pytest.raises(SourceError, match="16x9000 are outside the limits"):
         read(tmp_path)
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    plain, titled = write_video(tmp_path / "plain.mkv", [card()] * 5), tmp_path / "titled.mkv"
+    ffmpeg("-i", plain, "-c", "copy", "-metadata", "title=Einfahrt S?d", titled)
+    titled.write_bytes(
+        titled.read_bytes().replace(b"Einfahrt S?d", "Einfahrt Süd".encode("cp1252"))
+    )
+    assert len(read(titled)) == 5

@@ -27,12 +27,12 @@ def write_video(path, pictures, fps=10, codec="libx264", pixels="yuv420p", times
         options = {"preset": "veryfast", "crf": "18", "g": str(fps), **options}
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=fps, options=options)
-        stream.pix_fmt = pixels
+        stream.codec_context.pix_fmt = pixels
         if times_s:
             stream.codec_context.time_base = Fraction(1, 1000)
         for index, picture in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray(picture, "rgb24" if picture.ndim == 3 else "gray")
             frame.time_base = stream.codec_context.time_base or Fraction(1, fps)
             frame.pts = round(times_s[index] * 1000) if times_s else index

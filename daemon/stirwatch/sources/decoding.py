@@ -1,8 +1,10 @@
 """An open PyAV container as frames, with offsets that start at 0 and never fall."""
 
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -17,6 +19,18 @@ _BROWSER_PROFILES = ("Baseline", "Constrained Baseline", "Main", "High")
 _USUAL_FPS = 25.0
 MIN_FPS = 0.01  # the segmenter's limit
 _RESTART_S = 1.0  # timestamps that fall further than this have started again
+
+# Cameras write titles in any encoding. Before version 19, PyAV refuses all but UTF-8 unless told.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
+# Options are given before the format is known, so some are for other formats.
+warnings.filterwarnings("ignore", "The demuxer did not use these options")
+
+
+def open_input(address: str, **options: Any) -> InputContainer:
+    container: InputContainer = av.open(address, "r", **(options | _ANY_TAGS))
+    return container
 
 
 @dataclass

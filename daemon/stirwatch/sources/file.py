@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -14,7 +13,7 @@ from stirwatch.errors import SourceError
 from stirwatch.frames import Frame, shifted
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.sources.conversion import Converter
-from stirwatch.sources.decoding import Tally, decode, tick_s, video_stream
+from stirwatch.sources.decoding import Tally, decode, open_input, tick_s, video_stream
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 _SHORTFALL_S = 0.5  # stated lengths are a little loose
@@ -61,7 +60,7 @@ class FileSource:
         with _opened(self._path) as container:
             video = video_stream(container)
             if self._all_cores:
-                video.thread_type = "AUTO"
+                video.codec_context.thread_type = "AUTO"
             tick = tick_s(video)
             self.duration_s = stated_s = _stated_duration_s(container, video)
             for frame in decode(container, self._analysis, tally=tally):
@@ -97,12 +96,9 @@ class FileSource:
             raise SourceError(f"{count} images could not be read, first {unreadable[0]}")
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[InputContainer]:
+def _opened(path: Path) -> InputContainer:
     # To FFmpeg a name could be a protocol (`rtsp:x`) or a numbering pattern (`100%d.png`).
-    options = {"pattern_type": "none"}
-    with av.open(f"file:{path}", container_options=options, metadata_errors="replace") as container:
-        yield container
+    return open_input(f"file:{path}", container_options={"pattern_type": "none"})
 
 
 def _stated_duration_s(container: InputContainer, video: VideoStream) -> float | None:

@@ -14,7 +14,7 @@ from stirwatch.frames import Frame
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.settings.source import SourceSettings
 from stirwatch.sources.certificates import certificate_fault, tls_options
-from stirwatch.sources.decoding import decode
+from stirwatch.sources.decoding import decode, open_input
 from stirwatch.sources.feed import CameraAwayError, Feed
 from stirwatch.sources.reconnecting import OPENING_TIMEOUTS
 
@@ -42,7 +42,7 @@ class NetworkCamera:
         timeout_s = self._source.timeout_s
         timeouts_s = (OPENING_TIMEOUTS * timeout_s, timeout_s)
         try:
-            with av.open(
+            with open_input(
                 self._url.secret, options=self._options(), timeout=timeouts_s
             ) as container:
                 if not container.streams.video:
