@@ -139,9 +139,12 @@ def test_a_faint_object_is_found_in_heavy_grain():
     assert overlap(camera.show(with_box(dark, BOX, 59, 128), 2).mask, TRUTH) > 0.7
 
 
-def test_sensitivity_decides_a_faint_object():
-    plain = np.full_like(SCENE, (100, 128))
-    faint = with_box(plain, BOX, luma=116, chroma=128)
+@pytest.mark.parametrize(
+    ("scene", "contrast"), [(SCENE, 16), (np.full_like(SCENE, (100, 128)), 8)], ids=["clear", "fog"]
+)
+def test_sensitivity_decides_a_faint_object(scene, contrast):
+    plain = with_box(scene, (70, 30, 44, 68), luma=100, chroma=128)
+    faint = with_box(plain, BOX, luma=100 + contrast, chroma=128)
     assert not Camera(plain, sensitivity=0.1).show(faint, 2).blobs
     assert Camera(plain, sensitivity=0.9).show(faint, 2).blobs
 
