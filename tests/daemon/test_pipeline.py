@@ -6,7 +6,9 @@ from stirwatch.errors import SourceError
 from stirwatch.frames import Frame, Gap, Picture, Stream
 from stirwatch.hub import Hub
 from stirwatch.pipeline import Pipeline
+from stirwatch.recording import frame_ring
 from stirwatch.settings.loader import parse_settings
+from stirwatch.wiring.storage import storing
 from tests.support.videos import walker_frames
 
 
@@ -44,6 +46,16 @@ def test_an_outage_ends_the_event_and_a_changed_scene_afterwards_is_no_motion():
 
     assert run(script) == ["motion", "camera_lost"]
     assert run.hub.progress.state == "watching"
+
+
+def test_an_idle_pre_roll_reuses_its_memory(tmp_path, monkeypatch):
+    run, made, make = Run(f"storage: {{dir: {tmp_path}}}"), [], frame_ring._mapped
+    monkeypatch.setattr(
+        frame_ring, "_mapped", lambda *size: made.append(run.hub.bus.offset_s) or make(*size)
+    )
+    with storing(run.hub):
+        run(lambda: filmed(20))
+    assert run.hub.stats.frames_analysed < 100 and max(made) < 8
 
 
 def test_a_camera_that_comes_back_at_another_size():

@@ -40,7 +40,7 @@ class Recorder:
         self._encoders: list[tuple[RawPath, threading.Thread]] = []
         self._open_event: int | None = None
         self._suspect_from_s, self._suspect_seen_s = math.inf, -math.inf
-        self._analysed_s = math.inf
+        self._analysed_s, self._between_looks_s = math.inf, 0.0
 
     def on_frame(self, frame: Frame | Gap) -> None:
         if isinstance(frame, Gap):
@@ -55,15 +55,17 @@ class Recorder:
         if self._path:
             settings, now_s = self._settings, frame.offset_s
             longest_ago_s = now_s - settings.events.confirm_s - _HINDSIGHT_S
-            earliest_start_s = max(
-                longest_ago_s, min(now_s, self._analysed_s, self._suspect_from_s)
-            )
+            # Frames that weren't analysed may yet show something. Holding a steady span of them
+            # lets the ring reuse one frame's memory for the next.
+            unseen_from_s = min(self._analysed_s, now_s - self._between_looks_s)
+            earliest_start_s = max(longest_ago_s, min(unseen_from_s, self._suspect_from_s))
             self._path.add(frame, earliest_start_s - settings.recording.pre_roll_s)
 
     def on_analysis(self, analysis: Analysis) -> None:
         """Hold the pre-roll of whatever may yet be confirmed, and no more."""
         observation = analysis.observation
-        self._analysed_s = observation.offset_s  # the frames after it may yet show something
+        self._between_looks_s = max(0.0, observation.offset_s - self._analysed_s)
+        self._analysed_s = observation.offset_s
         began_s = math.inf
         if observation.sightings:
             began_s = min(sighting.began_s for sighting in observation.sightings)
