@@ -1,15 +1,16 @@
 """What a source delivers. Every `offset_s` is seconds since its first frame, and never falls."""
 
 from collections.abc import Callable, Generator, Sequence
-from typing import Literal, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from segcore import Layout
+
 Plane: TypeAlias = NDArray[np.uint8]
-Layout: TypeAlias = Literal["yuyv", "uyvy", "grey", "i420"]
 
 
 class Picture(Struct, frozen=True):

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Self
 
-from segcore import Frame, Result, Segmenter, Settings
+from segcore import Frame, Layout, Result, Segmenter, Settings
 from stirwatch.detection.observation import NEARNESS, Observation, Reason, Sighting, ZoneActivity
 from stirwatch.detection.track import Track
 from stirwatch.detection.tracker import Tracker
 from stirwatch.detection.zones import Zone, ZoneMap, sensitivity_map
-from stirwatch.frames import Layout, Plane, Stream
+from stirwatch.frames import Plane, Stream
 from stirwatch.polygons import Points
 from stirwatch.settings.detection import DetectionSettings, EventSettings
 from stirwatch.settings.root import Settings as RootSettings
