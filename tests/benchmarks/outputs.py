@@ -103,7 +103,7 @@ def five_viewers(folder, busy, seconds):
         time.sleep(seconds)
         unwatched, analysed, alone_s, watched_s, *seen = map(lambda a, b: a - b, totals(), before)
         print("Five viewers, beside a daemon with none")
-        print(f"  frames analysed: {analysed} against {unwatched}; each viewer got {seen}")
+        print(f"  frames analysed: {analysed}, and {unwatched} unwatched; each viewer got {seen}")
         late = (
             f"{late_frames(watched) - late_before[1]} against {late_frames(alone) - late_before[0]}"
         )

@@ -28,6 +28,7 @@ from tests.support.waiting import wait_until
 FPS = 10
 MOTION_FPS = FPS / (FPS // 3)  # its main loop analyses one frame in (rate / 3)
 SETTLE_S = 5
+EVERY_FRAME = {"idle_fps": FPS, "motion_fps": FPS}
 SCENES = {"busy": "vtest", "quiet": "cdnet-office"}  # the office is empty for 55 s at 10 fps
 DECODE = """
 import av, sys, time
@@ -79,8 +80,8 @@ def motion(folder, clip, *lines):
         yield process, log
 
 
-def cpu_ms_per_s(pid, seconds, leave_out=()):
-    time.sleep(SETTLE_S)
+def cpu_ms_per_s(pid, seconds, leave_out=(), settle_s=SETTLE_S):
+    time.sleep(settle_s)
     before_s = proc.cpu_s(pid, leave_out)
     time.sleep(seconds)
     return 1000 * (proc.cpu_s(pid, leave_out) - before_s) / seconds
@@ -90,15 +91,17 @@ def cpu_row(folder, load, clip, seconds):
     with running([sys.executable, "-c", DECODE, clip, "paced"]) as bare:
         decoding = cpu_ms_per_s(bare.pid, seconds)
     with ours(folder, clip, recording=False) as daemon:
-        own = cpu_ms_per_s(daemon.process.pid, seconds) - decoding
-        own_fps = daemon.status()["analysis_fps"]
-    with ours(folder, clip, recording=False, analysis={"fps": MOTION_FPS}) as daemon:
-        at_its_rate = cpu_ms_per_s(daemon.process.pid, seconds) - decoding
+        time.sleep(SETTLE_S)
+        analysed = daemon.status()["counts"]["frames_analysed"]
+        own = cpu_ms_per_s(daemon.process.pid, seconds, settle_s=0) - decoding
+        own_fps = (daemon.status()["counts"]["frames_analysed"] - analysed) / seconds
+    with ours(folder, clip, recording=False, analysis=EVERY_FRAME) as daemon:
+        every_frame = cpu_ms_per_s(daemon.process.pid, seconds) - decoding
     with motion(folder, clip, "movie_output off") as (process, _):
         peer = cpu_ms_per_s(process.pid, seconds, leave_out=("nc", "nh"))
     print(
-        f"{load}: CPU ms a second: ours {own:.1f} analysing {own_fps} fps, "
-        f"{at_its_rate:.1f} at motion's rate "
+        f"{load}: CPU ms a second: ours {own:.1f} analysing {own_fps:.1f} fps, "
+        f"{every_frame:.1f} analysing {FPS} fps "
         f"(after {decoding:.1f} for decoding), motion {peer:.1f} analysing {MOTION_FPS:.1f} fps"
     )
     return f"daemon CPU, {load}, against motion", own / peer, "<= 0.5", own / peer <= 0.5
