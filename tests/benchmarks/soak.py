@@ -25,7 +25,7 @@ from tests.support.daemon import Daemon
 
 ROUND_S = 0.5
 # What may be added between the second and the last quarter of the run.
-ALLOWANCES = {proc.resident_mib: 5, proc.threads: 2, proc.descriptors: 3}
+ALLOWANCES = {proc.own_mib: 5, proc.threads: 2, proc.descriptors: 3}
 
 
 def visit(daemon, number):
@@ -89,11 +89,12 @@ def verdicts(daemon, samples, duration_s):
     yield f"{len(records)} records, none lost or repeated", in_order
     quarter = len(samples) // 4
     for gauge, allowance in ALLOWANCES.items():
-        early, late = (
-            statistics.median(sample[gauge] for sample in part)
-            for part in (samples[quarter : 2 * quarter], samples[-quarter:])
-        )
-        yield f"{gauge.__name__}: {early:.0f}, then {late:.0f}", late - early <= allowance
+        medians = [
+            statistics.median(sample[gauge] for sample in samples[at * quarter :][:quarter])
+            for at in range(4)
+        ]
+        listed = ", ".join(f"{median:.1f}" for median in medians)
+        yield f"{gauge.__name__} by quarter: {listed}", medians[3] - medians[1] <= allowance
 
 
 def main():

@@ -15,6 +15,11 @@ def resident_mib(pid, peak=False):
     return _status(pid, "VmHWM" if peak else "VmRSS") / 1024
 
 
+def own_mib(pid):
+    """Without the pages of its libraries, which the system takes back when memory is short."""
+    return (_status(pid, "RssAnon") + _status(pid, "VmSwap")) / 1024
+
+
 def threads(pid):
     return _status(pid, "Threads")
 
