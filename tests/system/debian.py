@@ -22,8 +22,8 @@ def tree(name, *programs):
     return Path(subprocess.check_output(command, env=environment, text=True).strip())
 
 
-def fill_share(share):
-    """The project, and Python 3.13 wheels of all it needs, for a system that sees this as /share.
+def fill_share(share, python):
+    """The project, and wheels of all it needs, for a system that sees this as /share.
 
     The wheels include the newest numpy and PyAV, which the installer has to leave aside.
     """
@@ -36,7 +36,8 @@ def fill_share(share):
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
     wanted = project["project"]["dependencies"] + project["build-system"]["requires"]
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", share / "wheels"]
-    subprocess.run([*pip, "--python-version=3.13", "--only-binary=:all:", *wanted], check=True)
+    pip += [f"--python-version={python}", "--only-binary=:all:"]
+    subprocess.run([*pip, *wanted], check=True)
 
 
 def run_in(root, script, check=True):

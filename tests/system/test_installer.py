@@ -2,8 +2,10 @@
 
 import subprocess
 
+import av
 import pytest
 
+from tests.support.videos import walker_frames, write_video
 from tests.system.debian import CHECKOUT, INSTALL, run_in
 
 
@@ -56,3 +58,20 @@ def test_install_upgrade_and_uninstall(trixie):
     left = [*trixie.glob("etc/systemd/**/stirwatch*"), *trixie.glob("usr/local/bin/stirwatch")]
     assert [*left, *wanted.glob("stirwatch*"), *trixie.glob("opt/*")] == []
     assert (config.read_text(), footage.read_text()) == ("camera: mine\n", "a clip")
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(3600)
+def test_bookworm_keeps_its_numpy_and_records(bookworm):
+    run_in(bookworm, INSTALL)
+    where = "/opt/stirwatch/current/bin/python -c 'import numpy; print(numpy)'"
+    assert "/usr/lib/python3/dist-packages/" in run_in(bookworm, where).stdout
+    write_video(bookworm / "share/walk.mkv", walker_frames(10), codec="mpeg4", b="4M")
+    (bookworm / "share/walk.yaml").write_text(
+        "source: {type: file, path: /share/walk.mkv}\nstorage: {dir: /srv/footage}\n"
+    )
+    run_in(bookworm, "stirwatch run --config /share/walk.yaml")
+    (clip,) = bookworm.glob("srv/footage/clips/*/*.mp4")
+    with av.open(clip) as container:
+        assert len(list(container.decode())) > 80
+    assert len(list(bookworm.glob("srv/footage/snapshots/*/*.jpg"))) == 2

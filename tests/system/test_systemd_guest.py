@@ -21,7 +21,7 @@ USB_SOURCE = "source: {type: usb, path: /dev/video0, size: 320x180, fps: 5, time
 def guest(tmp_path_factory):
     tree = debian.tree("trixie", "qemu-system-x86_64", "mke2fs")
     guest = Guest(tmp_path_factory.mktemp("guest") / "share")
-    debian.fill_share(guest.share)
+    debian.fill_share(guest.share, "3.13")
     with guest.boot(tree) as qemu:
         try:
             yield guest

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds a Debian tree for the slow tests, once, and prints its path: trees.sh trixie|arm64
+# Builds a Debian tree for the slow tests, once, and prints its path: trees.sh trixie|bookworm|arm64
 # Needs root and mmdebstrap. Trees are kept in $STIRWATCH_TREES; delete one to rebuild it.
 set -eu
 
@@ -24,6 +24,13 @@ build_trixie() {
     "$python" -m pip install --target "$site" --python-version 3.13 --only-binary=:all: --no-deps \
         picamera2 videodev2 piexif simplejpeg tqdm libarchive-c
     "$python" -m pip install --target "$site" --no-deps PiDNG
+}
+
+# Debian's own PyAV and Pillow here are too old, so the installer has to put newer ones in front.
+build_bookworm() {
+    mmdebstrap --variant=apt --include=systemd,binutils,fonts-dejavu-core,python3,python3-venv \
+        --include=python3-av,python3-numpy,python3-pil,python3-systemd,python3-yaml \
+        bookworm "$tree" "$mirror"
 }
 
 # Bookworm's Python and numpy version for a 64-bit Pi, unpacked for qemu-aarch64.
