@@ -1,9 +1,10 @@
 """What recording adds to a quiet camera's CPU, at 640x480 and 30 frames a second.
 
-python -m tests.benchmarks.recording [--seconds 10] [--rounds 3]
+python -m tests.benchmarks.recording [--seconds 15] [--rounds 5]
 
 The real pipeline and storage run in real time on frames that are already in memory. No capture or
-decoding is in the baseline, so a real camera's ratios are lower than these.
+decoding is in the baseline, so a real camera's ratios are lower than these. The last row is the
+whole daemon on H.264 footage of people walking, as with a network camera.
 """
 
 import argparse
@@ -11,8 +12,11 @@ import json
 import statistics
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 
@@ -23,6 +27,7 @@ from stirwatch.pipeline import Pipeline
 from stirwatch.recording.encoder import KEYFRAME_EVERY_S, Encoder
 from stirwatch.settings.loader import parse_settings
 from stirwatch.wiring.storage import storing
+from tests.benchmarks import process
 from tests.support.videos import walker_frames
 
 WIDTH, HEIGHT, FPS = 640, 480, 30
@@ -42,6 +47,7 @@ RATIOS = [
     ("packet path, idle", "off", "under 10%"),
     ("packet path, in an event", "off, in an event", "under 10%"),
     ("raw path, in an event", "off, in an event", "none"),
+    ("daemon, packet path, in an event", "daemon, off, in an event", "under 10%"),
 ]
 
 
@@ -97,23 +103,41 @@ def measure(case, gop, seconds):
     return camera.cpu_ms_a_second
 
 
+def measure_daemon(case, clip, seconds):
+    with process.ours(clip.parent, clip, recording="off" not in case) as daemon:
+        cpu_ms_a_second = process.cpu_ms_per_s(daemon.process.pid, seconds)
+        assert daemon.status()["state"] == "motion"
+    return cpu_ms_a_second
+
+
+def cost_of(case, clip, seconds):
+    if case in CASES:
+        return measure(case, list(one_gop()), seconds)
+    return measure_daemon(case, clip, seconds)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=10)
-    parser.add_argument("--rounds", type=int, default=3)
-    args, gop = parser.parse_args(), list(one_gop())
-    rounds = [
-        {case: measure(case, gop, args.seconds) for case in CASES} for _ in range(args.rounds)
-    ]
-    cost = {case: statistics.median(each[case] for each in rounds) for case in CASES}
+    parser.add_argument("--seconds", type=float, default=15, help="at most 20")
+    parser.add_argument("--rounds", type=int, default=5)
+    args = parser.parse_args()
     print(
-        "| Case | CPU, ms a second | Peer | Its CPU | Added | Target |\n|---|---|---|---|---|---|"
+        "| Case | CPU, ms a second | Peer | Added: median | range | Target |\n" + "|---" * 6 + "|"
     )
-    for case, peer, target in RATIOS:
-        added = cost[case] / cost[peer] - 1
-        print(
-            f"| {case} | {cost[case]:.2f} | {peer} | {cost[peer]:.2f} | {added:+.1%} | {target} |"
-        )
+    with tempfile.TemporaryDirectory(prefix="sw-") as folder, ProcessPoolExecutor(2) as pool:
+        clip = Path(folder, "walkers.mp4")
+        process.make_clip(clip, "vtest", (WIDTH, HEIGHT), None, FPS, crf="25")
+        measured = partial(cost_of, clip=clip, seconds=args.seconds)
+        for case, peer, target in RATIOS:
+            # Side by side, since the machine's speed drifts by more than the difference.
+            rounds = [list(pool.map(measured, (case, peer))) for _ in range(args.rounds)]
+            added = [own / other - 1 for own, other in rounds]
+            print(
+                f"| {case} | {statistics.median(own for own, _ in rounds):.1f} | {peer} "
+                f"| {statistics.median(added):+.1%} | {min(added):+.0%} to {max(added):+.0%} "
+                f"| {target} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
