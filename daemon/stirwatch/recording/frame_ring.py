@@ -2,9 +2,9 @@
 
 import mmap
 from collections import deque
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from stirwatch.frames import Picture
 from stirwatch.pictures.planar import copy_pixels
@@ -13,8 +13,7 @@ from stirwatch.pictures.planar import copy_pixels
 _SURE_WEIGHT = 8
 
 
-@dataclass(slots=True)
-class RawFrame:
+class RawFrame(Struct):
     picture: Picture
     offset_s: float
     unix_s: float
