@@ -232,3 +232,18 @@ def test_a_start_is_refused_with_the_cause(tmp_path, disk, monkeypatch):
     volume.FSTAB.write_text(f"# disks\nLABEL=cam {tmp_path}/usb\\040disk ext4 nofail 0 2\n")
     assert "nothing is mounted" in refusal(tmp_path / "usb disk/cam")
     assert not (tmp_path / "usb disk").exists()
+
+
+@both_paths
+def test_a_stop_while_the_disk_fails_says_which_clips_are_lost(disk, path):
+    with rig_on(disk, path) as rig:
+        rig.feed(4)
+        stored = rig.event()
+        wait_until(lambda: remount(disk, "ro"))
+        lost = [rig.event(wait=False), rig.event(wait=False)]
+    assert [record["event"] for record in rig.find("clip")] == [stored]
+    assert [record["event"] for record in rig.find("clip_failed")] == lost
+    remount(disk, "rw")
+    with rig_on(disk, path) as again:
+        again.feed(4)
+        assert again.event() > rig.records[-1]["seq"]

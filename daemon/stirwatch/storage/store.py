@@ -74,6 +74,9 @@ class Store(Browser):
         worker, watchman = self._threads
         while worker.is_alive() and self._watchman.stuck_s() < _FLUSH_AT_EXIT_S:
             worker.join(0.1)
+        for event in sorted({clip.event for clip in self._clips if not clip.is_closed}):
+            self.clip_failed(event, "the daemon stopped while storage was failing")
+        self._watchman.send_notices()
         self._watchman.stop()
         watchman.join(1.0)
         self._unsubscribe()
