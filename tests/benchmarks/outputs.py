@@ -20,6 +20,7 @@ from stirwatch.hub import Hub
 from stirwatch.settings.loader import load_settings
 from stirwatch.wiring.daemon import run_daemon
 from tests.storage.stock import stock
+from tests.support import proc
 from tests.support.broker import Broker
 from tests.support.daemon import Daemon
 from tests.support.site import LEFT, RIGHT, Site, scene, zones
@@ -43,11 +44,6 @@ def running(folder, config, **options):
 def cpu_s(daemon):
     """From the process's own CPU clock, as /proc counts only in hundredths of a second."""
     return time.clock_gettime((~daemon.process.pid << 3) | 2)
-
-
-def resident_mib(daemon):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
 
 
 def late_frames(daemon):
@@ -75,7 +71,7 @@ def idle_cost(folder, broker, seconds):
         print("Idle, side by side, decoding included")
         for name, daemon, own_s in zip(configs, daemons, used_s, strict=True):
             cost = f"{1000 * own_s / seconds:6.2f} ms CPU a second, {own_s / used_s[0]:.3f}x"
-            print(f"  {name:37}{cost}, {resident_mib(daemon):.0f} MiB")
+            print(f"  {name:37}{cost}, {proc.resident_mib(daemon.process.pid):.0f} MiB")
 
 
 def five_viewers(folder, busy, seconds):
@@ -108,7 +104,7 @@ def five_viewers(folder, busy, seconds):
             f"{late_frames(watched) - late_before[1]} against {late_frames(alone) - late_before[0]}"
         )
         print(f"  frames that a camera would have dropped, first visit included: {late}")
-        print(f"  CPU {watched_s / alone_s:.2f}x, {resident_mib(watched):.0f} MiB")
+        print(f"  CPU {watched_s / alone_s:.2f}x, {proc.resident_mib(watched.process.pid):.0f} MiB")
 
 
 def latency(folder, broker, busy, seconds):

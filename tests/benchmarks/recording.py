@@ -42,6 +42,8 @@ CASES = {
     "packet path, in an event": (True, True, True),
     "raw path, in an event": (False, True, True),
 }
+# name: recording is on
+DAEMON_CASES = {"daemon, off, in an event": False, "daemon, packet path, in an event": True}
 RATIOS = [
     ("raw path, idle", "off, copying each frame", "under 10%"),
     ("packet path, idle", "off", "under 10%"),
@@ -104,7 +106,7 @@ def measure(case, gop, seconds):
 
 
 def measure_daemon(case, clip, seconds):
-    with process.ours(clip.parent, clip, recording="off" not in case) as daemon:
+    with process.ours(clip.parent, clip, recording=DAEMON_CASES[case]) as daemon:
         cpu_ms_a_second = process.cpu_ms_per_s(daemon.process.pid, seconds)
         assert daemon.status()["state"] == "motion"
     return cpu_ms_a_second
