@@ -49,7 +49,8 @@ def test_an_outage_ends_the_event_and_a_changed_scene_afterwards_is_no_motion():
 
 
 def test_an_idle_pre_roll_reuses_its_memory(tmp_path, monkeypatch):
-    run, made, make = Run(f"storage: {{dir: {tmp_path}}}"), [], frame_ring._mapped
+    run = Run(f"storage: {{dir: {tmp_path}/storage}}\nsocket: {{path: {tmp_path}/s.sock}}")
+    made, make = [], frame_ring._mapped
     monkeypatch.setattr(
         frame_ring, "_mapped", lambda *size: made.append(run.hub.bus.offset_s) or make(*size)
     )
