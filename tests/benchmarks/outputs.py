@@ -16,9 +16,9 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from stirwatch.hub import Hub
+from stirwatch.app import run_daemon
+from stirwatch.model.status import Hub
 from stirwatch.settings.loader import load_settings
-from stirwatch.wiring.daemon import run_daemon
 from tests.storage.stock import stock
 from tests.support import proc
 from tests.support.broker import Broker

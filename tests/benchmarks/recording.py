@@ -19,14 +19,14 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+from stirwatch.wiring.storage import storing
 
-from stirwatch.frames import Frame, Packet, Picture, Stream
-from stirwatch.hub import Hub
+from stirwatch.analysis.analyser import Pipeline
+from stirwatch.model.status import Hub
+from stirwatch.model.video import Frame, Packet, Picture, Stream
 from stirwatch.pictures.planar import copy_pixels, i420_copy
-from stirwatch.pipeline import Pipeline
 from stirwatch.recording.encoder import KEYFRAME_EVERY_S, Encoder
 from stirwatch.settings.loader import parse_settings
-from stirwatch.wiring.storage import storing
 from tests.benchmarks import process
 from tests.support.videos import walker_frames
 

@@ -17,7 +17,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from stirwatch.errors import StirwatchError
+from stirwatch.model.errors import StirwatchError
 from tests.benchmarks.soak_daemon import FPS, VISIT_EVERY_S
 from tests.support import proc
 from tests.support.broker import Broker

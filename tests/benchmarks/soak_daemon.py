@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from stirwatch.frames import Frame, Gap, Picture, Stream
-from stirwatch.hub import Hub
+from stirwatch.app import run_daemon
+from stirwatch.model.status import Hub
+from stirwatch.model.video import Frame, Gap, Picture, Stream
 from stirwatch.settings.loader import load_settings
-from stirwatch.wiring.daemon import run_daemon
 
 WIDTH, HEIGHT, FPS = 128, 96, 10
 VISIT_EVERY_S = 16

@@ -27,8 +27,8 @@ def measure(root, count):
     stock(root, count)
     rig = Rig(root, storage=ROOMY)
     yield "start: lock, log, recovery and retention", timed(rig.__enter__)
-    store = rig.hub.archive
-    assert store.usage().events == count and store._keeper._recovery is None
+    store = rig.store
+    assert store.usage().events == count and store._disk._recovery is None
     day = store.days()[-1][0]
     yield "list the days", timed(store.days)
     yield "newest page", timed(store.events)
@@ -43,7 +43,7 @@ def measure(root, count):
 
     rig = Rig(root, storage=ROOMY | {"max_size": f"{max(used_bytes - 4 * 10**6, 10**6)}B"})
     took_ms = timed(rig.__enter__)
-    deleted = count - rig.hub.archive.usage().events
+    deleted = count - rig.store.usage().events
     rig.close()
     yield "start, and free up to 4 MB (200 small events)", took_ms
     assert deleted or used_bytes < 10**6
@@ -53,7 +53,7 @@ def measure(root, count):
 
     def rebuild():
         with rig:
-            wait_until(lambda: rig.hub.archive._keeper._recovery is None, 600)
+            wait_until(lambda: rig.store._disk._recovery is None, 600)
 
     yield "rebuild a lost catalogue (in the background)", timed(rebuild)
 

@@ -3,33 +3,34 @@ from importlib.machinery import PathFinder
 
 import pytest
 
-from stirwatch.errors import SourceError
-from stirwatch.frames import Frame
-from stirwatch.hub import Hub
-from stirwatch.settings.loader import parse_settings
-from stirwatch.wiring.cameras import open_camera
+from stirwatch.camera.opening import open_source
+from stirwatch.model.errors import SourceError
+from stirwatch.model.video import Frame
 from tests.cameras.network_camera import NetworkCamera
 from tests.cameras.standin import board as standin_board
 from tests.support.needs import need
+from tests.support.parts import Parts
 from tests.support.waiting import wait_until
 
 
-class Reader:
+class Reader(Parts):
     """Reads a live source as the pipeline would, and keeps everything."""
 
     def __init__(self, config_text):
-        self.hub = Hub(parse_settings(config_text))
+        super().__init__(config_text)
         self.records, self.items, self.error = [], [], None
         self.pictures = None
         self.going = threading.Event()
         self.going.set()
-        self.hub.bus.subscribe(self.records.append)
+        self.bus.subscribe(self.records.append)
         self._thread = threading.Thread(target=self._read, daemon=True)
         self._thread.start()
 
     def _read(self):
         try:
-            for item in open_camera(self.hub).frames():
+            for item in open_source(
+                lambda: self.settings, self.problems, self.stats, self.lifetime.stopping
+            ).frames():
                 if isinstance(item, Frame):
                     self.pictures = item.full(), item.analysis()
                 self.items.append(item)
@@ -56,7 +57,7 @@ class Reader:
         return wait_until(lambda: self.error)
 
     def stop(self):
-        self.hub.lifetime.stop()
+        self.lifetime.stop()
         self.going.set()
         self._thread.join(30)
         assert not self._thread.is_alive()

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stirwatch.camera_url import CameraUrl
-from stirwatch.errors import ConfigError
-from stirwatch.frames import Gap
+from stirwatch.model.errors import ConfigError
+from stirwatch.model.video import Gap
+from stirwatch.settings.camera_url import CameraUrl
 from stirwatch.settings.loader import parse_settings
 from tests.cameras.network_camera import NetworkCamera
 from tests.support.certificates import self_signed
@@ -35,7 +35,7 @@ def test_a_server_that_stops_and_returns_at_another_size(server, read):
     reader = read(source(server.url()))
     reader.wait_for_frames()
     server.stop()
-    wait_until(lambda: "refused" in reader.hub.problems.standing().get("camera_lost", ""))
+    wait_until(lambda: "refused" in reader.problems.standing().get("camera_lost", ""))
     server.size = (160, 120)
     server.start()
     reader.wait_for_health(False, True)
@@ -67,7 +67,7 @@ def test_a_password_works_as_typed_or_escaped(server, read, typed):
     read(source(server.url(typed))).wait_for_frames()
 
 
-def test_c3_refusals_name_the_cause_and_no_secret(server, read):
+def test_refusals_name_the_cause_and_no_secret(server, read):
     server.credentials = "admin:right"
     place = f"the camera at {server.scheme}://127.0.0.1:{server.port}"
     assert read(source(server.url("admin:wrong"))).failure() == (
@@ -79,7 +79,7 @@ def test_c3_refusals_name_the_cause_and_no_secret(server, read):
 
 
 @pytest.mark.parametrize("server", ["http"], indirect=True)
-def test_c3_a_snapshot_address_is_no_stream(server, read):
+def test_a_snapshot_address_is_no_stream(server, read):
     assert "sends one still picture" in read(source(server.url(path="/snapshot"))).failure()
 
 

@@ -10,7 +10,7 @@ import av
 import numpy as np
 import pytest
 
-from stirwatch.frames import Gap
+from stirwatch.model.video import Gap
 from tests.cameras import scenes
 from tests.support.waiting import wait_until
 
@@ -107,7 +107,7 @@ def test_a_slow_pipeline_loses_pictures_but_no_packet(board, read):
     reader = read(SMALL)
     reader.wait_for_frames()
     reader.going.clear()
-    wait_until(lambda: reader.hub.status().drops.get("camera_frames", 0) > 10)
+    wait_until(lambda: reader.drops().get("camera_frames", 0) > 10)
     reader.going.set()
     frames = reader.wait_for_frames(12)
     packets = [packet for frame in frames for packet in frame.packets]
@@ -132,7 +132,7 @@ def test_stalls_are_reported_and_healed_without_leaks(board, read):
         links = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
         descriptors.append(sum("picamera2-" in link for link in links))
         board.set_state(stalled=True)
-        wait_until(reader.hub.problems.standing)
+        wait_until(reader.problems.standing)
         board.set_state(stalled=False)
         reader.wait_for_health(*[False, True] * outage)
     assert "sent no picture for 2 s" in reader.records[0].detail
@@ -151,18 +151,16 @@ def test_stalls_are_reported_and_healed_without_leaks(board, read):
         ({}, "autofocus: true", "no AfMode control: remove source.autofocus"),
     ],
 )
-def test_c3_a_refusal_names_cause_and_cure(board, read, state, source, words):
+def test_a_refusal_names_cause_and_cure(board, read, state, source, words):
     board.set_state(**state)
     assert words in read(source).failure()
     board.set_state(connected=True, busy=False, heap_allowed=True, refuses=[])
     read(SMALL).wait_for_frames()  # the failed attempt has let go of the camera
 
 
-def test_c3_devices_that_may_not_be_opened_are_not_called_missing(
-    board, read, tmp_path, monkeypatch
-):
+def test_devices_that_may_not_be_opened_are_not_called_missing(board, read, tmp_path, monkeypatch):
     board.set_state(connected=False)
     (tmp_path / "media0").touch()
-    monkeypatch.setattr("stirwatch.sources.picamera.opening.DEVICES", tmp_path)
+    monkeypatch.setattr("stirwatch.camera.picamera.opening.DEVICES", tmp_path)
     monkeypatch.setattr(os, "access", lambda path, mode: False)  # root may open anything
     assert "media0: run `sudo usermod -aG video" in read("").failure()

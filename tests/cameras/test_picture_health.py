@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from segcore import Segmenter
-from stirwatch.bus import Bus
-from stirwatch.camera_health.monitor import PictureMonitor
-from stirwatch.frames import Picture
-from stirwatch.health import Problems
+from stirwatch.camera.file import FileSource
+from stirwatch.camera.health.monitor import PictureMonitor
+from stirwatch.model.bus import Bus
+from stirwatch.model.problems import Problems
+from stirwatch.model.video import Picture
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.settings.health import HealthSettings
-from stirwatch.sources.file import FileSource
 from tests.cameras import scenes
 from tests.support.videos import write_video
 

@@ -39,7 +39,7 @@ def decoded(daemon, clip):
 
 
 @pytest.mark.parametrize("platform", ["VC4", "PISP"])
-def test_c1_capture_and_closing_both_block(board, start_pi, platform):
+def test_capture_and_closing_both_block(board, start_pi, platform):
     board.set_state(platform=platform)
     daemon = start_pi()
     daemon.wait_until_watching()
@@ -56,7 +56,7 @@ def test_c1_capture_and_closing_both_block(board, start_pi, platform):
     assert "Traceback" not in daemon.log()
 
 
-def test_c2_a_long_outage_ends_without_false_motion(board, start_pi):
+def test_a_long_outage_ends_without_false_motion(board, start_pi):
     daemon = start_pi()
     daemon.wait_until_watching()
     board.set_state(stalled=True, connected=False)
@@ -74,7 +74,7 @@ def test_c2_a_long_outage_ends_without_false_motion(board, start_pi):
 
 
 @pytest.mark.parametrize("scene", ["frozen", "covered", "turned"])
-def test_c2_a_bad_picture_ends_without_false_motion(board, start_pi, scene):
+def test_a_bad_picture_ends_without_false_motion(board, start_pi, scene):
     daemon = start_pi(events={"quiet_gap": "1s", "linger": "1s"})
     daemon.wait_until_watching()
     board.set_state(scene=scene)
@@ -87,7 +87,7 @@ def test_c2_a_bad_picture_ends_without_false_motion(board, start_pi, scene):
     assert len(daemon.find("motion_start")) == events_before
 
 
-def test_c3_no_camera_is_one_line_and_a_status_that_systemd_retries(board, start_pi):
+def test_no_camera_is_one_line_and_a_status_that_systemd_retries(board, start_pi):
     board.set_state(connected=False)
     daemon = start_pi(wait=False)
     assert daemon.wait() == 1
@@ -95,7 +95,7 @@ def test_c3_no_camera_is_one_line_and_a_status_that_systemd_retries(board, start
     assert "Traceback" not in daemon.log()
 
 
-def test_c3_no_usb_camera(start_daemon, tmp_path):
+def test_no_usb_camera(start_daemon, tmp_path):
     daemon = start_daemon({"source": {"type": "usb", "path": tmp_path / "video9"}}, wait=False)
     assert daemon.wait() == 1
     assert "video9 (No such file or directory)" in daemon.log()

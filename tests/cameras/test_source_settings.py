@@ -1,6 +1,6 @@
 import pytest
 
-from stirwatch.errors import ConfigError
+from stirwatch.model.errors import ConfigError
 from stirwatch.settings.loader import parse_settings
 
 

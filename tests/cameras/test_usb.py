@@ -31,5 +31,5 @@ def test_the_size_decides_what_is_tried_first(asked, read, size, first):
     assert 90 < frame.analysis().planes[0][..., 0].mean() < 170
 
 
-def test_c3_a_format_that_the_camera_lacks(asked, read):
+def test_a_format_that_the_camera_lacks(asked, read):
     assert "offers no YUYV video" in read("type: usb, format: yuyv").failure()

@@ -2,17 +2,19 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
-from stirwatch.bus import Bus
-from stirwatch.errors import SourceError
-from stirwatch.health import Problems
-from stirwatch.lifetime import Lifetime
-from stirwatch.records.motion import MotionStart
-from stirwatch.records.service import Armed
+from stirwatch.model.bus import Bus
+from stirwatch.model.clock import Clock
+from stirwatch.model.errors import SourceError
+from stirwatch.model.lifetime import Lifetime
+from stirwatch.model.problems import Problems
+from stirwatch.model.records import Armed, MotionStart
+from tests.support.parts import Parts
 
 
 def test_a_record_is_stamped_with_the_moment_of_its_offset():
-    bus = Bus("yard")
-    bus.next_seq, bus.offset_s, bus.wall_clock = 41, 10.0, lambda: 1000.0
+    bus = Bus("yard", clock := Clock(lambda: 1000.0))
+    bus.number_from(41)
+    clock.advance(10.0)
     record = json.loads(bus.publish(MotionStart(offset_s=8.5)).line())
     assert datetime.fromisoformat(record.pop("time")).timestamp() == 998.5
     wanted = {"v": 1, "seq": 41, "event": 41, "camera": "yard", "offset_s": 8.5}
@@ -20,7 +22,7 @@ def test_a_record_is_stamped_with_the_moment_of_its_offset():
 
 
 def test_order_holds_across_threads_and_listeners_that_publish():
-    bus, heard = Bus("yard"), []
+    bus, heard = Bus("yard", Clock()), []
     bus.subscribe(lambda r: r.type == "motion_start" and bus.publish(Armed(armed=True, by="test")))
     bus.subscribe(lambda record: heard.append(record.seq))
     with ThreadPoolExecutor(4) as pool:
@@ -28,8 +30,32 @@ def test_order_holds_across_threads_and_listeners_that_publish():
     assert heard == list(range(1, 2001))
 
 
+def test_a_listener_that_fails_loses_nobody_elses_records(caplog):
+    bus, heard = Bus("yard", Clock()), []
+    bus.subscribe(lambda r: r.type == "motion_start" and bus.publish(Armed(armed=True, by="test")))
+    bus.subscribe(lambda record: 1 / 0)
+    bus.subscribe(lambda record: heard.append(record.seq))
+    bus.publish(MotionStart())
+    assert heard == [1, 2] and "ZeroDivisionError" in caplog.text
+
+
+def test_a_listener_may_use_the_part_that_published():
+    parts = Parts()
+    parts.bus.subscribe(lambda record: parts.problems.clear("storage"))
+    parts.bus.subscribe(lambda record: parts.arming.set(False, "test"))
+    parts.problems.report("storage", "full")
+    assert parts.bus.next_seq == 4
+
+
+def test_a_short_trigger_does_not_cut_a_long_one_that_waits():
+    arming = Parts().arming
+    arming.trigger("bell", 60)
+    arming.trigger("sensor", 0)
+    assert (arming.take_trigger(), arming.take_trigger()) == (("bell", 60), None)
+
+
 def test_only_changes_of_health_are_records():
-    bus, heard = Bus("yard"), []
+    bus, heard = Bus("yard", Clock()), []
     bus.subscribe(lambda record: heard.append((record.problem, record.ok)))
     problems = Problems(bus)
     for _ in range(2):

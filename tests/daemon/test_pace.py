@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from stirwatch.hub import Hub
-from stirwatch.pace import Pacer, RateMeter
-from stirwatch.settings.root import Settings
+from stirwatch.analysis.pace import Pacer
+from stirwatch.camera.rates import RateMeter
+from tests.support.parts import Parts
 
 
 @pytest.mark.parametrize("fps", [2, 9.9, 10, 12, 15, 25, 29.97, 60])
@@ -24,13 +24,13 @@ def test_a_pause_is_not_made_up_for():
     ids=["keeping up", "queueing", "dropping", "faster than real time"],
 )
 def test_falling_behind_is_reported_and_so_is_recovery(speed, load, is_behind):
-    hub, records = Hub(Settings()), []
-    hub.bus.subscribe(records.append)
-    meter = RateMeter(hub)
+    parts, records = Parts(), []
+    parts.bus.subscribe(records.append)
+    meter = RateMeter(parts.problems)
     for now_s in np.arange(0, 10, 0.1):
         meter.note(now_s * speed, True, 0.1 * load, now_s)
-    assert ("analysis_behind" in hub.status().problems) == is_behind
-    assert hub.status().analysis_fps == pytest.approx(10)
+    assert ("analysis_behind" in parts.problems.standing()) == is_behind
+    assert meter.analysis_fps == pytest.approx(10)
     for now_s in np.arange(0, 10, 0.1):
         meter.note(10 * speed + now_s, True, 0.01, 10 + now_s)
     assert [record.ok for record in records] == ([False, True] if is_behind else [])

@@ -5,11 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from stirwatch.hub import Hub
-from stirwatch.schedule import Schedule
-from stirwatch.settings.loader import parse_settings
+from stirwatch.analysis.schedule import SavedSwitch, Schedule
 from stirwatch.settings.schedule import ArmedPeriod
-from stirwatch.wiring.arming import ArmingKeeper
+from tests.support.parts import Parts
 
 MONDAY = datetime(2027, 1, 4)
 NIGHTS = "schedule: [{days: [weekdays], start: 22:00, end: 06:30}]"
@@ -21,18 +19,19 @@ class SavedValues(dict):
     save_state = dict.__setitem__
 
 
-class Board:
+class Board(Parts):
     """A daemon's arming, on a clock that the test sets."""
 
     def __init__(self, saved, now, config=NIGHTS):
-        self.hub = Hub(parse_settings(config))
-        self.keeper = ArmingKeeper(self.hub, saved)
+        super().__init__(config)
+        self.switch = SavedSwitch(self.settings, self.arming, self.clock, saved)
+        self.bus.subscribe(self.switch.on_record)
         self.armed_at(now)
 
     def armed_at(self, now):
-        self.hub.bus.wall_clock = now.timestamp
-        self.keeper.follow_schedule()
-        return self.hub.arming.armed
+        self.wall_clock = now.timestamp
+        self.switch.follow_schedule()
+        return self.arming.armed
 
 
 def at(day, hour, minute=0):
@@ -60,27 +59,26 @@ def test_nights_run_over_midnight_and_into_saturday():
 
 def test_a_manual_choice_stands_until_the_next_edge_even_across_a_restart():
     saved = SavedValues()
-    Board(saved, at(0, 23)).hub.arming.set(False, "web")
-    assert not Board(saved, at(1, 2)).hub.arming.armed
-    assert Board(saved, at(1, 23)).hub.arming.armed  # a day's edges passed while it was off
+    Board(saved, at(0, 23)).arming.set(False, "web")
+    assert not Board(saved, at(1, 2)).arming.armed
+    assert Board(saved, at(1, 23)).arming.armed  # a day's edges passed while it was off
 
 
 def test_a_boot_in_1970_moves_nothing():
     saved = SavedValues()
-    Board(saved, at(0, 12)).hub.arming.set(True, "socket")
+    Board(saved, at(0, 12)).arming.set(True, "socket")
     board = Board(saved, datetime(1970, 1, 2, 12))
-    assert board.hub.arming.armed
+    assert board.arming.armed
     assert board.armed_at(at(0, 13))
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
 def test_removing_the_schedule_arms_unless_someone_disarmed(by_hand):
     board = Board(SavedValues(), at(0, 23) if by_hand else at(0, 12))
-    board.hub.arming.set(False, "web")
-    board.hub.settings = replace(board.hub.settings, schedule=())
-    board.hub.reloaded.send(board.hub.settings)
-    assert board.hub.arming.armed is not by_hand
+    board.arming.set(False, "web")
+    board.switch.reconfigure(replace(board.settings, schedule=()))
+    assert board.arming.armed is not by_hand
 
 
 def test_an_unreadable_saved_switch_means_armed():
-    assert Board(SavedValues(arming=b"\xff{"), at(0, 12), config="").hub.arming.armed
+    assert Board(SavedValues(arming=b"\xff{"), at(0, 12), config="").arming.armed

@@ -11,16 +11,15 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from msgspec import defstruct
 
-from stirwatch.archive import Usage
-from stirwatch.control.binding import bind
-from stirwatch.control.client import ask
-from stirwatch.control.rle import coco_rle
-from stirwatch.control.server import MAX_CLIENTS, SocketServer
-from stirwatch.errors import StirwatchError
-from stirwatch.hub import Hub
-from stirwatch.records.service import Health
-from stirwatch.settings.root import Settings
+from stirwatch.model.errors import StirwatchError
+from stirwatch.model.records import Health
+from stirwatch.model.signals import Signal
+from stirwatch.outputs.socket.client import ask
+from stirwatch.outputs.socket.feeds import coco_rle
+from stirwatch.outputs.socket.server import MAX_CLIENTS, SocketServer, bind
+from tests.support.parts import Parts
 from tests.support.waiting import wait_until
 
 
@@ -30,22 +29,31 @@ class LaggingLog(list):
     def lines_from(self, seq):
         return (record.line() for record in self[:-10] if record.seq >= seq)
 
-    def usage(self):
-        return Usage(0, 0, 0, 0)
+
+Status = defstruct("Status", [("state", str), ("last_seq", int)])
 
 
-class Served:
+class Served(Parts):
     def __init__(self, path):
-        self.path, self.hub, self.errors, self.opened = path, Hub(Settings()), [], []
-        self.hub.archive = LaggingLog()
-        self.hub.bus.subscribe(self.hub.archive.append)
+        super().__init__()
+        self.path, self.state, self.errors, self.opened = path, "watching", [], []
+        self.archive = LaggingLog()
+        self.bus.subscribe(self.archive.append)
         self.loop = asyncio.new_event_loop()
         self.loop.set_exception_handler(lambda _, context: self.errors.append(context))
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
         self.run(self.start())
 
     async def start(self):
-        self.server = SocketServer(self.hub)
+        self.server = SocketServer(
+            self.settings,
+            self.bus,
+            self.archive,
+            self.arming,
+            self.stats,
+            Signal(),
+            lambda: Status(self.state, self.bus.next_seq - 1),
+        )
         await self.server.listen(self.path)
 
     def run(self, coroutine):
@@ -53,7 +61,7 @@ class Served:
 
     def publish(self, count=1, detail=""):
         for _ in range(count):
-            self.hub.bus.publish(Health(problem="test", ok=True, detail=detail))
+            self.bus.publish(Health(problem="test", ok=True, detail=detail))
         self.run(asyncio.sleep(0))
 
     def client(self, *requests):
@@ -145,7 +153,7 @@ def test_a_client_that_never_reads_is_dropped_and_others_lose_nothing(served):
     for seq in range(1, 301):
         served.publish(1, "x" * 10_000)
         assert reader.seqs(1) == [seq]
-    assert served.hub.status().drops == {"socket_clients": 1}
+    assert served.drops() == {"socket_clients": 1}
     assert len(stalled.lines.read()) < 2_000_000
 
 
@@ -184,13 +192,13 @@ def test_a_flood_of_requests_is_cut_off(served):
 
 
 def test_a_trigger_that_could_not_make_an_event_says_so(served):
-    served.hub.progress.state = "no_camera"
+    served.state = "no_camera"
     with pytest.raises(StirwatchError, match="no pictures"):
         ask(served.path, "trigger")
     ask(served.path, "disarm")
     with pytest.raises(StirwatchError, match="disarmed"):
         ask(served.path, "trigger")
-    assert served.hub.arming.take_trigger() is None
+    assert served.arming.take_trigger() is None
 
 
 VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.none())

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from stirwatch.frames import Picture
+from stirwatch.model.polygons import rasterise
+from stirwatch.model.video import Picture
 from stirwatch.pictures.annotation import GREEN, RED, draw_box, tint_mask
 from stirwatch.pictures.export import Exporter
-from stirwatch.polygons import rasterise
 
 
 def flat(layout, y, u, v, width=64, height=48):

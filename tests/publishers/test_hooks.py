@@ -12,15 +12,15 @@ from typing import get_args
 import pytest
 import yaml
 
-from stirwatch.errors import ConfigError
-from stirwatch.hub import Hub
-from stirwatch.publishers.hooks.hook import MAX_WAITING
-from stirwatch.records import motion, service, stored
-from stirwatch.records.base import Record
+from stirwatch.model import records as kinds
+from stirwatch.model.errors import ConfigError
+from stirwatch.model.records import Record
+from stirwatch.outputs.hooks.dispatcher import HookDispatcher
+from stirwatch.outputs.hooks.hook import MAX_WAITING
 from stirwatch.settings.hooks import RecordType
 from stirwatch.settings.loader import parse_settings
-from stirwatch.wiring.publishers import publishing
 from tests.support.broker import free_port
+from tests.support.parts import Parts
 from tests.support.site import LEFT, RIGHT, zones
 from tests.support.waiting import wait_until
 
@@ -43,25 +43,28 @@ def server():
 
 
 def run_hook(hook, records, until, **config):
-    """Publishes the records, and returns the hub once `until(hub)` holds."""
-    hub = Hub(parse_settings(json.dumps({"hooks": {"mine": hook}, **config})))
+    """Publishes the records, and returns the parts once `until(parts)` holds."""
+    parts = Parts(json.dumps({"hooks": {"mine": hook}, **config}))
 
     async def scenario():
-        async with publishing(hub):
-            for record in records:
-                hub.bus.publish(record)
-            await asyncio.to_thread(wait_until, lambda: until(hub))
+        hooks, loop = HookDispatcher(parts.problems, parts.stats), asyncio.get_running_loop()
+        hooks.reconfigure(parts.settings)
+        parts.bus.subscribe(lambda record: loop.call_soon(hooks.on_record, record))
+        for record in records:
+            parts.bus.publish(record)
+        await asyncio.to_thread(wait_until, lambda: until(parts))
+        await hooks.close()
 
     asyncio.run(scenario())
-    return hub
+    return parts
 
 
 def succeeded(times):
-    return lambda hub: hub.status().counts.get("hook_calls") == times
+    return lambda parts: parts.counts().get("hook_calls") == times
 
 
-def problem(hub):
-    return hub.problems.standing().get("hook:mine")
+def problem(parts):
+    return parts.problems.standing().get("hook:mine")
 
 
 def test_the_manuals_phone_notification_sends_the_first_snapshot(start_daemon, still, server):
@@ -88,9 +91,9 @@ def test_a_command_gets_the_record_and_its_arguments_untouched(tmp_path, monkeyp
         "json.dump(seen, open(sys.argv[1], 'w'))"
     )
     command = [sys.executable, "-c", script, str(tmp_path / "seen"), "$HOME; *", "@{file}"]
-    clip = stored.Clip(event=1, path="clips/a.mp4", duration_s=1, size_bytes=1)
+    clip = kinds.Clip(event=1, path="clips/a.mp4", duration_s=1, size_bytes=1)
     hook = {"records": ["clip"], "command": command}
-    run_hook(hook, [motion.MotionStart(), clip], succeeded(1), storage={"dir": str(tmp_path)})
+    run_hook(hook, [kinds.MotionStart(), clip], succeeded(1), storage={"dir": str(tmp_path)})
     arguments, record, environment = json.loads((tmp_path / "seen").read_text())
     assert arguments == ["$HOME; *", f"@{tmp_path}/clips/a.mp4"]
     assert (record["type"], record["seq"]) == ("clip", 2)
@@ -99,8 +102,8 @@ def test_a_command_gets_the_record_and_its_arguments_untouched(tmp_path, monkeyp
 
 def test_a_timeout_kills_the_command_with_its_children(tmp_path):
     command = ["sh", "-c", 'sleep 99 & echo $! > "$0"; wait', str(tmp_path / "pid")]
-    hub = run_hook({"command": command, "timeout": "2s"}, [motion.MotionStart()], problem)
-    assert "not done within 2 s" in problem(hub)
+    parts = run_hook({"command": command, "timeout": "2s"}, [kinds.MotionStart()], problem)
+    assert "not done within 2 s" in problem(parts)
     child = Path("/proc", (tmp_path / "pid").read_text().strip(), "cmdline")
     wait_until(lambda: not child.exists() or not child.read_bytes(), 20)
 
@@ -109,30 +112,30 @@ def test_a_flood_meets_bounded_concurrency_and_a_bounded_queue(tmp_path):
     started = tmp_path / "started"
     started.touch()
     hook = {"command": ["sh", "-c", 'echo >> "$0"; sleep 99', str(started)], "concurrency": 3}
-    hub = run_hook(hook, [motion.MotionStart()] * 500, lambda _: started.stat().st_size >= 3)
+    parts = run_hook(hook, [kinds.MotionStart()] * 500, lambda _: started.stat().st_size >= 3)
     assert started.stat().st_size == 3
-    assert hub.status().drops["hook_calls"] >= 500 - MAX_WAITING - 3
+    assert parts.drops()["hook_calls"] >= 500 - MAX_WAITING - 3
 
 
 def test_passing_failures_are_retried_and_final_ones_are_not(server):
     server.statuses = [503, 200, 404, 500, 500, 200]
-    hub = run_hook({"url": server.url, "retries": 1}, [motion.MotionStart()] * 4, succeeded(2))
+    parts = run_hook({"url": server.url, "retries": 1}, [kinds.MotionStart()] * 4, succeeded(2))
     assert [json.loads(body)["seq"] for _, body in server.requests] == [1, 1, 2, 3, 3, 4]
-    assert hub.status().drops == {"hook_calls": 2} and not problem(hub)
+    assert parts.drops() == {"hook_calls": 2} and not problem(parts)
 
 
 def test_a_failure_is_a_health_problem_that_keeps_the_url_secret(caplog):
     hook = {"url": f"http://me:s3cret@127.0.0.1:{free_port()}/s3cret", "retries": 0}
-    hub = run_hook(hook, [motion.MotionStart()], problem)
-    assert "can't connect" in problem(hub) and "s3cret" not in caplog.text
+    parts = run_hook(hook, [kinds.MotionStart()], problem)
+    assert "can't connect" in problem(parts) and "s3cret" not in caplog.text
 
 
 def test_a_zone_filter_follows_the_event_into_its_files(server):
     records = [
-        motion.MotionStart(zones=("left",)),
-        stored.ClipFailed(event=1, reason="a"),
-        motion.MotionUpdate(event=1, zones=("left", "right")),
-        stored.ClipFailed(event=1, reason="b"),
+        kinds.MotionStart(zones=("left",)),
+        kinds.ClipFailed(event=1, reason="a"),
+        kinds.MotionUpdate(event=1, zones=("left", "right")),
+        kinds.ClipFailed(event=1, reason="b"),
     ]
     hook = {"url": server.url, "zones": ["right"], "records": ["motion_start", "clip_failed"]}
     run_hook(hook, records, succeeded(1), **zones(left=LEFT, right=RIGHT))
@@ -140,7 +143,7 @@ def test_a_zone_filter_follows_the_event_into_its_files(server):
 
 
 def test_every_record_type_can_be_chosen():
-    assert service.Health in Record.__subclasses__()
+    assert kinds.Health in Record.__subclasses__()
     tags = {kind.__struct_config__.tag for kind in Record.__subclasses__()}
     assert tags == set(get_args(RecordType))
 

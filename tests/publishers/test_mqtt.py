@@ -9,14 +9,14 @@ import subprocess
 
 import pytest
 
-from stirwatch.errors import ConfigError
-from stirwatch.hub import Hub
-from stirwatch.records.motion import MotionEnd, MotionStart
+from stirwatch.model.errors import ConfigError
+from stirwatch.model.records import MotionEnd, MotionStart
+from stirwatch.outputs.mqtt.publisher import MqttPublisher
 from stirwatch.settings.loader import parse_settings
-from stirwatch.wiring.publishers import publishing
 from tests.support.broker import LOOPBACK, Broker, free_port
 from tests.support.certificates import self_signed
 from tests.support.needs import need
+from tests.support.parts import Parts
 from tests.support.site import LEFT, RIGHT, SKY, zones
 from tests.support.waiting import wait_until
 
@@ -52,16 +52,20 @@ def test_motion_zones_snapshot_and_every_record_arrive(start_daemon, broker, wal
 
 
 def test_motion_does_not_blink_at_max_length_nor_stay_on_after_it(broker):
-    hub, heard = Hub(parse_settings(f"camera: test\nmqtt: {broker.settings}")), broker.listen()
+    parts, heard = Parts(f"camera: test\nmqtt: {broker.settings}"), broker.listen()
 
     async def scenario():
-        async with publishing(hub):
-            hub.started.set()
-            await asyncio.to_thread(heard.wait_for, f"{BASE}/motion", b"OFF")
-            for _ in range(2):
-                start = hub.bus.publish(MotionStart())
-                hub.bus.publish(MotionEnd(event=start.event, reason="max_length"))
-            await asyncio.to_thread(wait_until, lambda: len(heard.payloads(f"{BASE}/motion")) > 2)
+        mqtt = MqttPublisher(parts.settings, parts.arming, parts.problems, parts.stats)
+        mqtt.reconfigure(parts.settings)
+        parts.bus.subscribe(mqtt.on_record)
+        mqtt.connect()
+        await asyncio.to_thread(heard.wait_for, f"{BASE}/motion", b"OFF")
+        for _ in range(2):
+            start = parts.bus.publish(MotionStart())
+            parts.bus.publish(MotionEnd(event=999, reason="interrupted"))  # an earlier run's
+            parts.bus.publish(MotionEnd(event=start.event, reason="max_length"))
+        await asyncio.to_thread(wait_until, lambda: len(heard.payloads(f"{BASE}/motion")) > 2)
+        await mqtt.close()
 
     asyncio.run(scenario())
     heard.wait_for(f"{BASE}/availability", b"offline")
@@ -143,7 +147,7 @@ def test_a_broker_that_freezes_and_dies_leaves_no_stale_state(start_daemon, brok
     assert broker.listen().latest(f"{BASE}/armed") == b"OFF"
 
 
-def test_c5_restarts_a_hanging_hook_and_a_deaf_client(start_daemon, broker, walk):
+def test_restarts_a_hanging_hook_and_a_deaf_client(start_daemon, broker, walk):
     hook = {"records": ["armed", "motion_start"], "command": ["sleep", "60"], "timeout": "50s"}
     config = walk | {"mqtt": broker.settings, "hooks": {"hangs": hook}}
     daemon, heard = start_daemon(config), broker.listen()

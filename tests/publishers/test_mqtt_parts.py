@@ -5,8 +5,8 @@ from socket import gethostname
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from stirwatch.publishers.mqtt.outbox import Outbox
-from stirwatch.publishers.mqtt.topics import Topics, zone_ids
+from stirwatch.outputs.mqtt.outbox import Outbox
+from stirwatch.outputs.mqtt.topics import Topics, zone_ids
 from stirwatch.settings.mqtt import MqttSettings
 
 

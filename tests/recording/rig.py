@@ -6,41 +6,49 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from stirwatch.analysis import Analysis, Highlight
-from stirwatch.frames import Frame, Gap, Picture, Stream
-from stirwatch.hub import Hub
+from stirwatch.model.observation import Analysis, Highlight
+from stirwatch.model.records import MotionEnd, MotionStart
+from stirwatch.model.video import Frame, Gap, Picture, Stream
 from stirwatch.recording.encoder import Encoder
-from stirwatch.records.motion import MotionEnd, MotionStart
-from stirwatch.settings.loader import parse_settings
+from stirwatch.recording.recorder import Recorder
+from stirwatch.recording.salvage import salvage
 from stirwatch.storage.log_files import read_lines
-from stirwatch.wiring.storage import storing
+from stirwatch.storage.snapshots import Snapshots
+from stirwatch.storage.store import Store
 from tests.recording.numbered import number
+from tests.support.parts import Parts
 from tests.support.waiting import wait_until
 
 PATHS = ("packets", "raw")
 
 
-class Rig(ExitStack):
+class Rig(Parts, ExitStack):
     """A context manager, which is one run of the daemon. `noise` makes the video large."""
 
     def __init__(self, root, path="packets", *, fps=10, size=(160, 128), noise=0, **config):
-        super().__init__()
         config["storage"] = {"dir": str(root), **config.get("storage", {})}
         config.setdefault("socket", {"path": f"{root}.sock"})
         self.root, self.fps, self.index = root, fps, 0
-        self.hub = Hub(parse_settings(json.dumps({"camera": "test", **config})))
+        super().__init__(json.dumps({"camera": "test", **config}))
         self.records = []
-        self.hub.bus.subscribe(lambda record: self.records.append(json.loads(record.line())))
+        self.bus.subscribe(lambda record: self.records.append(json.loads(record.line())))
         self.stream = Stream(*size, fps, *size, has_packets=path == "packets")
         self._camera = Encoder(self.stream, 15 if noise else 25) if path == "packets" else None
         self._noise, self._random = noise, np.random.default_rng(0)
         self._drawn = self._recorder = None
 
     def __enter__(self):
-        before = self.hub.frames._listeners
-        self.enter_context(storing(self.hub))
-        (listener,) = set(self.hub.frames._listeners) - set(before)
-        self._recorder = listener.__self__
+        self.store = Store(
+            self.settings, self.bus, self.problems, self.stats, self.lifetime, salvage
+        )
+        self.store.open()
+        self.store.start()
+        self.callback(self.store.close)
+        self._snapshots = Snapshots(self.settings, self.store, self.clock)
+        self._recorder = Recorder(self.settings, self.store, self.clock, self.stats, self.lifetime)
+        self.callback(self._recorder.close)
+        self.bus.subscribe(self._snapshots.on_record)
+        self.bus.subscribe(self._recorder.on_record)
         return self
 
     @property
@@ -50,18 +58,18 @@ class Rig(ExitStack):
     def feed(self, seconds, *, wait=True):
         """With `wait`, the encoder and the disk keep up, as they would with a real-time camera."""
         for _ in range(round(seconds * self.fps)):
-            self.hub.bus.offset_s = self.index / self.fps
+            self.clock.advance(self.index / self.fps)
             self._drawn = self._draw()
-            self.hub.frames.send(self._drawn)
+            self._recorder.on_frame(self._drawn)
             self.index += 1
             if wait:
                 self._let_encoder_catch_up()
 
     def lose_camera(self):
-        self.hub.frames.send(Gap(self.now_s))
+        self._recorder.on_frame(Gap(self.now_s))
 
     def start(self, ago_s=0.0, zones=("picture",)):
-        event = self.hub.bus.publish(MotionStart(offset_s=self.now_s - ago_s, zones=zones)).event
+        event = self.bus.publish(MotionStart(offset_s=self.now_s - ago_s, zones=zones)).event
         self._started = self.now_s - ago_s, zones
         self.highlight("start", event)
         self._let_encoder_catch_up()
@@ -71,19 +79,19 @@ class Rig(ExitStack):
         mask = np.full((self.stream.height, self.stream.width), 255, np.uint8)
         seen = SimpleNamespace(result=SimpleNamespace(mask=mask))
         analysis = Analysis(self._drawn, self._drawn.full(), seen, event, None)
-        self.hub.highlights.send(Highlight(moment, event, analysis))
+        self._snapshots.on_highlight(Highlight(moment, event, analysis))
 
     def end(self, event, ago_s=0.0):
         (start_s, zones), end_s = self._started, self.now_s - ago_s
         end = MotionEnd(event=event, offset_s=end_s, duration_s=end_s - start_s, zones=zones)
-        self.hub.bus.publish(end)
+        self.bus.publish(end)
 
     def event(self, seconds=2.0, *, wait=True):
         """A whole event, with its post-roll."""
         event = self.start()
         self.feed(seconds)
         self.end(event)
-        self.feed(self.hub.settings.recording.post_roll_s + 0.5)
+        self.feed(self.settings.recording.post_roll_s + 0.5)
         if wait:
             self.wait_for("clip", event=event, interrupted=False)
             self.settle()
@@ -91,17 +99,15 @@ class Rig(ExitStack):
 
     def settle(self):
         """Until everything so far is on disk and in the catalogue."""
-        store = self.hub.archive
-        wait_until(
-            lambda: not store._jobs and store._keeper.catalogue.seq == self.hub.bus.next_seq - 1
-        )
+        store = self.store
+        wait_until(lambda: not store._jobs and store._disk.catalogue.seq == self.bus.next_seq - 1)
 
     def find(self, type, **fields):
         wanted = {"type": type, **fields}.items()
         return [record for record in self.records if wanted <= record.items()]
 
     def wait_for(self, type, **fields):
-        wait_until(lambda: self.find(type, **fields) or self.hub.lifetime.exit_status, 30, type)
+        wait_until(lambda: self.find(type, **fields) or self.lifetime.exit_status, 30, type)
         return self.find(type, **fields)[0]
 
     def waiting_frames(self):

@@ -59,7 +59,7 @@ def check_in_browser(page, clip, fps):
 
 @pytest.mark.parametrize("path", PATHS)
 @pytest.mark.parametrize("ending", ["finished", "finished by an old FFmpeg", "salvaged"])
-def test_r2_a_clip_plays_and_seeks(page, tmp_path, monkeypatch, path, ending):
+def test_a_clip_plays_and_seeks(page, tmp_path, monkeypatch, path, ending):
     if ending == "finished by an old FFmpeg":
         monkeypatch.setitem(mp4._OPTIONS, "movflags", mp4._OPTIONS["movflags"].split("+hybrid")[0])
     with Rig(tmp_path / "s", path) as rig:
@@ -75,7 +75,7 @@ def test_r2_a_clip_plays_and_seeks(page, tmp_path, monkeypatch, path, ending):
     check_in_browser(page, rig.root / rig.find("clip")[0]["path"], rig.fps)
 
 
-def test_r2_b_frames_that_were_passed_through(page, tmp_path):
+def test_b_frames_that_were_passed_through(page, tmp_path):
     config = tmp_path / "scan.yaml"
     config.write_text(json.dumps({"detection": IGNORE_THE_CODE}))
     video = film(tmp_path, "packets", walk_stand_walk())

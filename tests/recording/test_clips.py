@@ -54,11 +54,11 @@ def test_an_event_soon_after_another_has_its_own_whole_pre_roll(tmp_path, path, 
 
 
 @both_paths
-def test_r9_a_long_event_is_split_with_no_frame_lost_or_repeated(tmp_path, path):
+def test_a_long_event_is_split_with_no_frame_lost_or_repeated(tmp_path, path):
     with Rig(tmp_path / "s", path, noise=30, storage={"max_size": "1MB"}) as rig:
         # Parts are read as they appear, because retention soon takes them.
         parts = []
-        rig.hub.bus.subscribe(
+        rig.bus.subscribe(
             lambda record: record.type == "clip" and parts.append(play(rig.root / record.path))
         )
         rig.feed(1)
@@ -73,7 +73,7 @@ def test_r9_a_long_event_is_split_with_no_frame_lost_or_repeated(tmp_path, path)
     assert sum(file.stat().st_size for file in rig.root.rglob("*") if file.is_file()) <= 10**6
 
 
-def test_r8_a_slow_encoder_costs_frames_but_not_time_or_memory(tmp_path, monkeypatch):
+def test_a_slow_encoder_costs_frames_but_not_time_or_memory(tmp_path, monkeypatch):
     """The encoder is let through one frame for every two that arrive."""
 
     turns, encode = threading.Semaphore(0), Encoder.encode
@@ -100,7 +100,7 @@ def test_r8_a_slow_encoder_costs_frames_but_not_time_or_memory(tmp_path, monkeyp
     spanned = played.numbers[-1] - played.numbers[0] + 1
     assert played.duration_s == pytest.approx(spanned / 10, abs=0.01)
     assert clip["frames_dropped"] == spanned - len(played.numbers) > 100
-    assert rig.hub.status().drops["clip_frames"] == clip["frames_dropped"]
+    assert rig.drops()["clip_frames"] == clip["frames_dropped"]
 
 
 def test_a_small_buffer_thins_the_pre_roll_and_says_so(tmp_path, caplog):
@@ -188,21 +188,21 @@ def test_the_last_peak_is_the_one_stored(tmp_path):
 
 
 @both_paths
-def test_r7_a_jumping_clock_overwrites_and_deletes_nothing(tmp_path, path):
+def test_a_jumping_clock_overwrites_and_deletes_nothing(tmp_path, path):
     with Rig(tmp_path / "s", path, storage={"max_age": "1h"}) as rig:
         rig.feed(4)
         now_s = time.time()
         for at_start_s, meanwhile_s in ((60, now_s), (now_s, now_s - 3600), (now_s, now_s)):
-            rig.hub.bus.wall_clock = lambda at_start_s=at_start_s: at_start_s
+            rig.wall_clock = lambda at_start_s=at_start_s: at_start_s
             event = rig.start()
             rig.feed(1)
-            rig.hub.bus.wall_clock = lambda meanwhile_s=meanwhile_s: meanwhile_s
+            rig.wall_clock = lambda meanwhile_s=meanwhile_s: meanwhile_s
             rig.feed(1)
             rig.end(event)
             rig.feed(4)
     with Rig(rig.root, path, storage={"max_age": "1h"}) as again:
         again.settle()
-        events = again.hub.archive.events()
+        events = again.store.events()
     assert [event.time[:4] < "1971" for event in events] == [False, False, True]
     clips = [play(rig.root / event.clips[0]) for event in events]
     assert all(unbroken(clip.numbers) and 8 <= clip.duration_s <= 10.2 for clip in clips)

@@ -36,7 +36,7 @@ def check_visit(records, root):
     return "raw" if played.last_luma[-2:, -20:].max() < 40 else "packets"
 
 
-def test_r1_walk_stand_walk(start_daemon, visits):
+def test_walk_stand_walk(start_daemon, visits):
     daemons = {path: start_daemon(playing(visits[path]), path) for path in PATHS}
     for path, daemon in daemons.items():
         assert daemon.wait() == 0
@@ -55,7 +55,7 @@ def test_scan_cuts_the_same_clip_and_overwrites_none(tmp_path, visits, path):
     assert len(list((tmp_path / "cut").iterdir())) == 2
 
 
-def test_r9_motion_that_never_stops(start_daemon, tmp_path):
+def test_motion_that_never_stops(start_daemon, tmp_path):
     pictures = list(walker_frames(12, walks=[(s, s + 2) for s in range(2, 12, 2)], fps=FPS))
     daemons = [
         start_daemon(playing(film(tmp_path, path, pictures), events={"max_length": "3s"}), path)
@@ -71,7 +71,7 @@ def test_r9_motion_that_never_stops(start_daemon, tmp_path):
 
 
 @pytest.mark.parametrize("path", PATHS)
-def test_r3_a_kill_and_r5_a_read_only_disk(start_daemon, tmp_path, path):
+def test_a_kill_and_r5_a_read_only_disk(start_daemon, tmp_path, path):
     video = film(tmp_path, path, still(5))
     with tmpfs(tmp_path / "disk") as disk:
         config = playing(video, loop=True, storage={"dir": disk}, events={"quiet_gap": "60s"})

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from stirwatch.frames import Packet
+from stirwatch.model.video import Packet
 from stirwatch.recording.frame_ring import FrameRing, RawFrame
 from stirwatch.recording.gop_ring import GopRing
 from stirwatch.recording.h264 import AnnexB

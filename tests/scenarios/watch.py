@@ -1,14 +1,18 @@
 """Runs frames through detection with the default settings, and draws what it saw."""
 
+from collections import namedtuple
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from stirwatch.detection import Detector, EventMachine, Explainer, Lookout, Reason
-from stirwatch.frames import Frame, Picture, Stream
-from stirwatch.settings.detection import DetectionSettings, EventSettings
-from stirwatch.settings.root import Settings
+from stirwatch.analysis.analyser import Analyser
+from stirwatch.analysis.explain import Explainer
+from stirwatch.model.observation import Reason
+from stirwatch.model.video import Frame, Picture, Stream
+from tests.support.parts import Parts
+
+Event = namedtuple("Event", "start_s last_seen_s end_reason")
 
 
 @dataclass
@@ -20,28 +24,33 @@ class Outcome:
 
 
 def watch(frames, fps, on_frame=None, every_frame=False):
-    """All the frames are offered to the lookout, whatever their rate."""
-    lookout, machine, explainer = None, EventMachine(EventSettings()), Explainer()
-    outcome, live = Outcome(), False
+    """Through the real Analyser."""
+    parts, outcome, explainer = Parts(), Outcome(), Explainer()
+    analyser = Analyser(parts.settings, parts.bus, parts.arming, parts.stats)
+
+    def on_record(record):
+        if record.type == "motion_start":
+            outcome.announced_s.append(parts.clock.now_s())
+        elif record.type == "motion_end":
+            outcome.events.append(
+                Event(record.offset_s - record.duration_s, record.offset_s, record.reason)
+            )
+
+    def on_analysis(analysis):
+        seen = analysis.observation
+        if not (outcome.live_s or seen.result.learning):
+            outcome.live_s = seen.offset_s
+        outcome.stretches.append(explainer.update(seen, analysis.event is not None))
+        if on_frame:
+            on_frame(analysis.picture.planes[0], seen)
+
+    parts.bus.subscribe(on_record)
+    (analyser.watched if every_frame else analyser.analysed).subscribe(on_analysis)
     for number, frame in enumerate(frames):
         size, picture = frame.shape[1::-1], Picture("yuyv", (frame,))
-        lookout = lookout or Lookout(Detector(DetectionSettings(), *size, fps), Settings())
-        offered = Frame(Stream(*size, fps, *size), number / fps, None, lambda p=picture: p)
-        if not every_frame and lookout.skips(offered):
-            continue
-        observation = lookout.look(picture, offered.offset_s, None)
-        if not live:
-            outcome.live_s, live = observation.offset_s, not observation.result.learning
-        for kind, event in machine.update(observation):
-            if kind == "start":
-                outcome.announced_s.append(observation.offset_s)
-            elif kind == "end":
-                outcome.events.append(event)
-        lookout.plan(observation, machine.current is not None)
-        outcome.stretches.append(explainer.update(observation, machine.current is not None))
-        if on_frame:
-            on_frame(frame, observation)
-    outcome.events += [change.event for change in machine.finish("stopped")]
+        parts.clock.advance(number / fps)
+        analyser.add(Frame(Stream(*size, fps, *size), number / fps, None, lambda p=picture: p))
+    analyser.finish()
     outcome.stretches = list(filter(None, [*outcome.stretches, explainer.finish()]))
     return outcome
 

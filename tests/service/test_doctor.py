@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from stirwatch.cli.doctor import board
+from stirwatch.cli.doctor.folders import check_folders
 from stirwatch.settings.loader import parse_settings
-from stirwatch.wiring.doctor import board
-from stirwatch.wiring.doctor.folders import check_folders
 from tests.cameras.network_camera import NetworkCamera
 from tests.support.daemon import stirwatch
 

@@ -6,7 +6,7 @@ import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from stirwatch.errors import ConfigError
+from stirwatch.model.errors import ConfigError
 from stirwatch.settings.loader import parse_settings
 from stirwatch.settings.reference import example_file
 from stirwatch.settings.root import Settings

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from stirwatch.errors import ConfigError
+from stirwatch.model.errors import ConfigError
 from stirwatch.settings.loader import load_settings, parse_settings
 from stirwatch.settings.root import Settings
 from stirwatch.settings.units import parse_duration, parse_size
@@ -29,7 +29,7 @@ def refusal(text):
 
 @pytest.mark.parametrize("command", ["check", "run"])
 @pytest.mark.parametrize(("text", "place", "cause"), C4.values(), ids=C4)
-def test_c4_is_refused_with_line_key_and_cause(tmp_path, command, text, place, cause):
+def test_is_refused_with_line_key_and_cause(tmp_path, command, text, place, cause):
     path = tmp_path / "bad.yaml"
     path.write_text(text)
     result = stirwatch(command, "--config", path)

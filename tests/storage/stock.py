@@ -6,12 +6,12 @@ import time
 
 import numpy as np
 
-from stirwatch.bus import Bus
-from stirwatch.frames import Picture, Stream
+from stirwatch.model.bus import Bus
+from stirwatch.model.clock import Clock
+from stirwatch.model.records import Clip, MotionEnd, MotionStart, Snapshot, TrackPath
+from stirwatch.model.video import Picture, Stream
 from stirwatch.pictures.export import Exporter
 from stirwatch.recording.video_file import VideoFile
-from stirwatch.records.motion import MotionEnd, MotionStart, TrackPath
-from stirwatch.records.stored import Clip, Snapshot
 from stirwatch.storage import database
 from stirwatch.storage.catalogue import Catalogue
 from stirwatch.storage.layout import CATALOGUE, FOLDERS, MOMENTS, EventFiles
@@ -27,8 +27,8 @@ def stock(root, count, zones=("drive", "door", "garden"), every_s=300.0, until_s
         (root / name).mkdir(parents=True, exist_ok=True)
     samples, originals, lines, ids = _samples(), {}, [], []
     first_s = (until_s or time.time()) - count * every_s
-    bus = Bus("stock")
-    bus.wall_clock = lambda: first_s + bus.offset_s
+    clock = Clock(lambda: first_s + clock.now_s())
+    bus = Bus("stock", clock)
     bus.subscribe(lambda record: lines.append(record.line()))
 
     def store(path):
@@ -44,13 +44,13 @@ def stock(root, count, zones=("drive", "door", "garden"), every_s=300.0, until_s
     for index in range(count):
         if index % _LINKS_A_FILE == 0:
             originals.clear()
-        bus.offset_s = index * every_s
+        clock.advance(index * every_s)
         where = (zones[index % len(zones)],)
-        tracks = (TrackPath(1, tuple((bus.offset_s + n, n / 10, 0.5) for n in range(8))),)
+        tracks = (TrackPath(1, tuple((clock.now_s() + n, n / 10, 0.5) for n in range(8))),)
         start = bus.publish(MotionStart(zones=where, boxes=((0.1, 0.2, 0.1, 0.4),), area=0.04))
         event, files = start.event, EventFiles(start.event, start.time)
         ids.append(event)
-        bus.offset_s += 2
+        clock.advance(clock.now_s() + 2)
         bus.publish(MotionEnd(event=event, duration_s=2.0, zones=where, tracks=tracks))
         for moment in MOMENTS:
             path, mask = store(files.snapshot(moment)), store(files.mask(moment))

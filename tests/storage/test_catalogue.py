@@ -72,13 +72,13 @@ def test_a_bad_catalogue_is_made_again(tmp_path, damage):
         (root / CATALOGUE).write_bytes(b"garbage" * 5000 if damage == "garbage" else b"")
     with Rig(root) as rig:
         rig.settle()
-        assert rig.hub.archive.events() == before and rig.hub.bus.next_seq == 151
+        assert rig.store.events() == before and rig.bus.next_seq == 151
 
 
 @pytest.mark.parametrize("seq", [0, 1, 2500, 2501, 2502, 3000, 3001])
 def test_replay_starts_at_any_seq(stocked, seq):
     with Rig(stocked) as rig:
-        replayed = [json.loads(line)["seq"] for line in rig.hub.archive.lines_from(seq)]
+        replayed = [json.loads(line)["seq"] for line in rig.store.lines_from(seq)]
     assert replayed == list(range(max(seq, 1), 3001))
 
 
@@ -93,13 +93,13 @@ def test_damage_between_lines_costs_no_record(pieces, torn):
 
 def test_state_and_numbering_survive_a_restart(tmp_path):
     with Rig(tmp_path / "s") as rig:
-        assert rig.hub.archive.load_state("switch") is None
-        rig.hub.archive.save_state("switch", b"off")
+        assert rig.store.load_state("switch") is None
+        rig.store.save_state("switch", b"off")
         rig.feed(1)
         rig.event()
     with Rig(rig.root) as again:
-        assert again.hub.archive.load_state("switch") == b"off"
-        assert again.hub.bus.next_seq == len(rig.records) + 1
+        assert again.store.load_state("switch") == b"off"
+        assert again.bus.next_seq == len(rig.records) + 1
 
 
 def test_events_lists_and_filters(stocked):
@@ -128,8 +128,8 @@ def test_events_follows_across_segments(tmp_path):
         with subprocess.Popen(command, stdout=out) as follower:
 
             def publish():
-                rig.hub.problems.report("nudge", "x" * 100)
-                rig.hub.problems.clear("nudge")
+                rig.problems.report("nudge", "x" * 100)
+                rig.problems.clear("nudge")
 
             try:
                 publish()

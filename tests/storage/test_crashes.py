@@ -18,8 +18,8 @@ SHORT = {"recording": {"pre_roll": "1s", "post_roll": "0s"}}
 
 def restart(root):
     with Rig(root, **SHORT) as rig:
-        first_seq = rig.records[0]["seq"] if rig.records else rig.hub.bus.next_seq
-    assert rig.hub.lifetime.exit_status == 0
+        first_seq = rig.records[0]["seq"] if rig.records else rig.bus.next_seq
+    assert rig.lifetime.exit_status == 0
     return rig, first_seq
 
 
@@ -40,14 +40,14 @@ def test_a_crash_after_any_step_loses_nothing_announced(tmp_path, monkeypatch, p
         rig = Rig(root, path, **SHORT)
         cuts = PowerCuts(root, watching, lambda: (list(rig.records), dict(progress)))
         with rig:
-            rig.hub.archive._keeper.log._segment_bytes = 600
+            rig.store._disk.log._segment_bytes = 600
             rig.feed(2)
             first = rig.event(0.5)
             second = rig.start()
             rig.settle()
             progress.update(event=second, frame=rig.index - 1)
             feed_in_step(rig, 3, progress)
-            rig.hub.archive._keeper.retention._delete_events([first])
+            rig.store._disk.retention._delete_events([first])
             rig.end(second)
         cuts.close()
     assert cuts.steps > 80 and len(list((root / "events").iterdir())) > 1
@@ -88,7 +88,7 @@ def killed(request, tmp_path_factory):
     return folder / "copy"
 
 
-def test_r3_the_next_start_keeps_the_clip_and_closes_the_event(killed, tmp_path):
+def test_the_next_start_keeps_the_clip_and_closes_the_event(killed, tmp_path):
     rig, _ = restart(shutil.copytree(killed, tmp_path / "s"))
     clip, end = rig.records
     _, clips = check_folder(rig.root)
@@ -101,7 +101,7 @@ def test_r3_the_next_start_keeps_the_clip_and_closes_the_event(killed, tmp_path)
     assert restart(rig.root)[0].records == []
 
 
-def test_r3_a_clip_cut_anywhere_loses_at_most_its_last_fragment(killed, tmp_path):
+def test_a_clip_cut_anywhere_loses_at_most_its_last_fragment(killed, tmp_path):
     (partial,) = (killed / "partial").iterdir()
     data, cut, chance = partial.read_bytes(), tmp_path / "cut.part", random.Random(0)
     for length in [0, 4, 40, 700, *chance.sample(range(len(data)), 40)]:
@@ -117,7 +117,7 @@ def test_r3_a_clip_cut_anywhere_loses_at_most_its_last_fragment(killed, tmp_path
                 assert len(play(cut).numbers) == 10
 
 
-def test_r3_every_file_cut_at_once(killed, tmp_path):
+def test_every_file_cut_at_once(killed, tmp_path):
     for seed in range(15):
         root, chance = shutil.copytree(killed, tmp_path / str(seed)), random.Random(seed)
         for file in sorted(root.glob("*/*")):
@@ -126,7 +126,7 @@ def test_r3_every_file_cut_at_once(killed, tmp_path):
         with Rig(root, **SHORT) as rig:
             rig.feed(2)
             event = rig.event(1)
-            assert play(root / rig.hub.archive.event(event).clips[0]).numbers
+            assert play(root / rig.store.event(event).clips[0]).numbers
         assert not list((root / "partial").iterdir())
         assert all(play(root / clip["path"]).numbers for clip in rig.find("clip"))
         assert event > 1 and len(rig.find("clip", event=event)) == 1

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from stirwatch.errors import StirwatchError
+from stirwatch.model.errors import StirwatchError
 from stirwatch.recording import encoder
 from stirwatch.storage import store, volume, watchman
 from tests.recording.numbered import play, unbroken
@@ -38,7 +38,7 @@ def rig_on(disk, path="packets", **options):
 
 
 @both_paths
-def test_r4_100_mb_of_events_on_a_20_mb_volume(disk, path, monkeypatch):
+def test_100_mb_of_events_on_a_20_mb_volume(disk, path, monkeypatch):
     monkeypatch.setattr(encoder, "_MAX_BITS_A_PIXEL", 4)
     with rig_on(disk, path, **HEAVY) as rig:
         foreign = rig.root / "clips" / time.strftime("%F") / "00-00-00_1.mp4"
@@ -50,7 +50,7 @@ def test_r4_100_mb_of_events_on_a_20_mb_volume(disk, path, monkeypatch):
             events.append(rig.event(1))
             least_free = min(least_free, free_bytes(disk))
             assert rig.find("clip", event=events[-1])[-1]["path"] in stored_files(rig.root)
-        kept = [event.event for event in rig.hub.archive.events()][::-1]
+        kept = [event.event for event in rig.store.events()][::-1]
         assert foreign.read_bytes() == b"not ours" * 200_000
         foreign.unlink()
         _, clips = check_folder(rig.root)
@@ -91,7 +91,7 @@ def test_a_disk_that_fills_during_a_clip_keeps_what_it_has(disk, path):
         rig.end(event)
         rig.feed(4)
         (disk / "hog").unlink()
-        wait_until(lambda: not rig.hub.problems.standing())
+        wait_until(lambda: not rig.problems.standing())
         rig.settle()
     assert rig.find("clip", event=event)
     assert all(path.stat().st_size for path in disk.rglob("*") if path.is_file())
@@ -112,7 +112,7 @@ def test_a_floor_that_cannot_be_reached_deletes_nothing(disk):
 
 
 @both_paths
-def test_r5_read_only_in_mid_clip_loses_nothing(disk, path):
+def test_read_only_in_mid_clip_loses_nothing(disk, path):
     with rig_on(disk, path) as rig:
         rig.feed(4)
         event = rig.start()
@@ -123,7 +123,7 @@ def test_r5_read_only_in_mid_clip_loses_nothing(disk, path):
         rig.feed(4)
         assert "read-only" in rig.wait_for("health", problem="storage", ok=False)["detail"].lower()
         assert not rig.find("clip")
-        assert len(list(rig.hub.archive.lines_from(1))) == len(rig.records)
+        assert len(list(rig.store.lines_from(1))) == len(rig.records)
         assert remount(disk, "rw")
         rig.wait_for("health", problem="storage", ok=True)
         clip = rig.wait_for("clip", interrupted=False)
@@ -134,7 +134,7 @@ def test_r5_read_only_in_mid_clip_loses_nothing(disk, path):
 
 @both_paths
 @pytest.mark.parametrize("returns", ["the same disk", "an empty disk"])
-def test_r5_unmounted_writes_nothing_to_the_mount_point(disk, tmp_path, path, returns):
+def test_unmounted_writes_nothing_to_the_mount_point(disk, tmp_path, path, returns):
     with mounted(tmp_path / "usb", "--bind", disk, what="a bind mount") as usb:
         with rig_on(usb, path) as rig:
             rig.feed(4)
@@ -173,7 +173,7 @@ def hang(monkeypatch):
 
 
 @both_paths
-def test_r5_a_hung_disk_holds_up_nothing_and_memory_is_bounded(tmp_path, path, hang, monkeypatch):
+def test_a_hung_disk_holds_up_nothing_and_memory_is_bounded(tmp_path, path, hang, monkeypatch):
     monkeypatch.setattr(store, "MAX_WAITING_CLIP_BYTES", 100_000)
     monkeypatch.setattr(watchman.SeqNote, "cover", lambda *_: None)  # it is on another disk
     with Rig(tmp_path / "s", path, noise=30) as rig:
@@ -182,7 +182,7 @@ def test_r5_a_hung_disk_holds_up_nothing_and_memory_is_bounded(tmp_path, path, h
         events = [rig.event(4, wait=False) for _ in range(12)]
         assert "stopped answering" in rig.wait_for("health", ok=False)["detail"]
         assert len(rig.find("motion_end")) == 12 and not rig.find("clip")
-        assert sum(clip.waiting_bytes for clip in rig.hub.archive._clips) < 400_000
+        assert sum(clip.waiting_bytes for clip in rig.store._clips) < 400_000
         rig.wait_for("clip_failed", event=events[-1])
         hang.set()
         rig.wait_for("health", ok=True)
@@ -190,7 +190,7 @@ def test_r5_a_hung_disk_holds_up_nothing_and_memory_is_bounded(tmp_path, path, h
         monkeypatch.setattr(store, "MAX_WAITING_CLIP_BYTES", 10**7)
         events.append(rig.event())
     records, _ = check_folder(rig.root)
-    assert records == rig.records and rig.hub.status().drops["snapshots"] == 16
+    assert records == rig.records and rig.drops()["snapshots"] == 16
     assert {r["event"] for r in rig.find("clip") + rig.find("clip_failed")} == set(events)
 
 
@@ -212,7 +212,7 @@ def test_the_folder_is_made_again_if_it_is_deleted(tmp_path):
         rig.event()
         rig.root.rename(tmp_path / "old")
         event = rig.event()
-        assert [stored.event for stored in rig.hub.archive.events()] == [event]
+        assert [stored.event for stored in rig.store.events()] == [event]
 
 
 def test_a_start_is_refused_with_the_cause(tmp_path, disk, monkeypatch):

@@ -33,7 +33,7 @@ def watching(start_daemon, video, disk):
     return daemon
 
 
-def test_r5_a_frozen_disk(start_daemon, tmp_path, image, path):
+def test_a_frozen_disk(start_daemon, tmp_path, image, path):
     with on_loop(image, tmp_path / "card") as disk:
         daemon = watching(start_daemon, film(tmp_path, path, still(60)), disk)
         run("fsfreeze", "--freeze", disk)

@@ -17,7 +17,7 @@ def used_bytes(root):
 
 
 def ids(rig):
-    return [event.event for event in rig.hub.archive.events(limit=10**6)][::-1]
+    return [event.event for event in rig.store.events(limit=10**6)][::-1]
 
 
 def test_a_lowered_cap_is_reached_oldest_first_and_the_log_shrinks_too(tmp_path):
@@ -26,8 +26,8 @@ def test_a_lowered_cap_is_reached_oldest_first_and_the_log_shrinks_too(tmp_path)
     for foreign in ("notes.txt", "events/mine.jsonl", "partial/mine.part"):
         (root / foreign).write_text("keep")
     with Rig(root, storage={"max_size": "4MB"}) as rig:
-        wait_until(lambda: rig.hub.archive.usage().used_bytes <= 4 * 10**6)
-        kept, usage = ids(rig), rig.hub.archive.usage()
+        wait_until(lambda: rig.store.usage().used_bytes <= 4 * 10**6)
+        kept, usage = ids(rig), rig.store.usage()
     assert 50 < len(kept) == usage.events and kept == stocked[-len(kept) :]
     assert used_bytes(root) <= 4 * 10**6 and 1 < logged(root)[0]["seq"] <= kept[0]
     assert len(list((root / "clips").iterdir())) <= 2
@@ -39,8 +39,8 @@ def test_a_lowered_cap_is_reached_oldest_first_and_the_log_shrinks_too(tmp_path)
 def test_a_flood_of_records_alone_is_bounded(tmp_path):
     with Rig(tmp_path / "s", storage={"max_size": "1MB"}) as rig:
         for _ in range(300):
-            rig.hub.problems.report("noisy", "x" * 10_000)
-            rig.hub.problems.clear("noisy")
+            rig.problems.report("noisy", "x" * 10_000)
+            rig.problems.clear("noisy")
         rig.settle()
     assert used_bytes(rig.root) <= 10**6 and logged(rig.root)[-1] == rig.records[-1]
 
@@ -53,7 +53,7 @@ def test_a_record_that_names_a_foreign_file_gets_nothing_deleted(tmp_path):
     segment.write_text(segment.read_text().replace(logged(root)[4]["path"], "../mine.mp4"))
     (root / "state/catalogue.sqlite3").unlink()
     with Rig(root, storage={"max_size": "1MB"}) as rig:
-        wait_until(lambda: 0 < rig.hub.archive.usage().events < 100)
+        wait_until(lambda: 0 < rig.store.usage().events < 100)
     assert foreign.exists()
 
 
@@ -74,8 +74,8 @@ def set_clock(tmp_path, monkeypatch):
 
 def after_a_turn(rig):
     for _ in range(2):
-        rig.hub.problems.report("nudge", "")
-        rig.hub.problems.clear("nudge")
+        rig.problems.report("nudge", "")
+        rig.problems.clear("nudge")
         rig.settle()
     return ids(rig)
 
@@ -93,10 +93,10 @@ def test_age_applies_only_while_the_clock_is_right(tmp_path, set_clock):
     assert len(stored_files(rig.root)) == 5
 
 
-def test_r7_events_from_1970_are_aged_from_when_the_clock_came_right(tmp_path, set_clock):
+def test_events_from_1970_are_aged_from_when_the_clock_came_right(tmp_path, set_clock):
     with Rig(tmp_path / "s", storage={"max_age": "24h"}) as rig:
         set_clock(60 - time.time(), synchronised=False)
-        rig.hub.bus.wall_clock = lambda: time.time()
+        rig.wall_clock = lambda: time.time()
         rig.feed(1)
         events = [rig.event(), rig.event()]
         set_clock(0, synchronised=True)
@@ -119,7 +119,7 @@ def test_footage_is_not_world_readable_whatever_the_umask(tmp_path):
 
 
 @pytest.mark.parametrize("path", ["packets", "raw"])
-def test_r6_an_idle_hour_writes_nothing(tmp_path, path, monkeypatch):
+def test_an_idle_hour_writes_nothing(tmp_path, path, monkeypatch):
     monkeypatch.setattr(retention, "_AGE_CHECK_EVERY_S", 0)
 
     def state():
@@ -132,5 +132,5 @@ def test_r6_an_idle_hour_writes_nothing(tmp_path, path, monkeypatch):
         before = state()
         for _ in range(60):
             rig.feed(60)
-            rig.hub.archive._wake.set()
+            rig.store._wake.set()
         assert state() == before

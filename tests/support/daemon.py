@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import yaml
 
-from stirwatch.control.client import ask
+from stirwatch.outputs.socket.client import ask
 from tests.support.waiting import wait_until
 
 STIRWATCH = [sys.executable, "-m", "stirwatch"]

@@ -116,7 +116,7 @@ def test_vivid_as_a_second_usb_camera(guest):
     assert frames_in_newest_clip(guest, "usb", "/var/lib/stirwatch-usb")[:5] == [(320, 180)] * 5
 
 
-def test_c3_a_busy_or_forbidden_usb_camera(guest):
+def test_a_busy_or_forbidden_usb_camera(guest):
     guest.write("/tmp/other.yaml", f"{USB_SOURCE}\nweb: {{port: 0}}\nsocket: {{path: s}}")
     guest.run("echo 'storage: {dir: other}' >> /tmp/other.yaml")
     run = "env STIRWATCH_CACHE_DIR=/var/cache/stirwatch stirwatch run -c /tmp/other.yaml"

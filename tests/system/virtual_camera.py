@@ -17,9 +17,9 @@ sys.modules["kms"] = MagicMock()
 import picamera2  # noqa: E402
 from picamera2.allocators.allocator import Allocator  # noqa: E402
 
-from stirwatch.hub import Hub  # noqa: E402
+from stirwatch.camera.opening import build_camera, reconnecting  # noqa: E402
+from stirwatch.model.status import Hub  # noqa: E402
 from stirwatch.settings.loader import parse_settings  # noqa: E402
-from stirwatch.wiring.cameras import build_camera, reconnecting  # noqa: E402
 
 
 class MemoryAllocator(Allocator):

@@ -1,8 +1,8 @@
 import pytest
 
-from stirwatch.errors import ConfigError
-from stirwatch.passwords import hash_password
+from stirwatch.model.errors import ConfigError
 from stirwatch.settings.loader import parse_settings
+from stirwatch.settings.passwords import hash_password
 from tests.support.site import Site
 from tests.support.waiting import wait_until
 

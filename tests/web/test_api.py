@@ -11,8 +11,8 @@ import pytest
 import simplejpeg
 from prometheus_client.parser import text_string_to_metric_families
 
+from stirwatch.outputs.web.server import MAX_CONNECTIONS
 from stirwatch.settings.loader import parse_settings
-from stirwatch.web.server import MAX_CONNECTIONS
 from tests.support.daemon import Daemon
 from tests.support.site import LEFT, RIGHT, SKY, Site, zones
 from tests.support.waiting import wait_until

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from stirwatch import disk_reads
+from stirwatch.outputs import disk_reads
 
 
 def test_a_hung_disk_takes_few_threads_and_reads_resume_after_it(monkeypatch, tmp_path):

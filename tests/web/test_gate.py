@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from stirwatch.passwords import hash_password, is_password_hash, password_matches
-from stirwatch.web.gate import SESSION_S, Gate, TooManyGuesses
+from stirwatch.outputs.web.gate import SESSION_S, Gate, TooManyGuesses
+from stirwatch.settings.passwords import hash_password, is_password_hash, password_matches
 
 PASSWORD = "sésame ouvre-toi"
 HASH = hash_password(PASSWORD)

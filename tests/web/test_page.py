@@ -4,7 +4,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from stirwatch.passwords import hash_password
+from stirwatch.settings.passwords import hash_password
 from tests.storage.stock import stock
 from tests.support.browser import chromium
 from tests.support.daemon import stirwatch

@@ -4,9 +4,9 @@ import sys
 import pytest
 import yaml
 
-from stirwatch.passwords import password_matches
 from stirwatch.settings.editing import with_value
 from stirwatch.settings.loader import load_settings
+from stirwatch.settings.passwords import password_matches
 
 
 def set_password(*arguments, typed=b"correct horse\r\n"):

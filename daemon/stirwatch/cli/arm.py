@@ -3,7 +3,7 @@
 import argparse
 
 from stirwatch.cli.options import add_socket, socket_from
-from stirwatch.control.client import ask
+from stirwatch.outputs.socket.client import ask
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

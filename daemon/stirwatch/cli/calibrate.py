@@ -4,13 +4,13 @@ from pathlib import Path
 import yaml
 from msgspec.structs import replace
 
-from stirwatch.calibration.advice import MIN_WATCHED_S, Advice, advise
-from stirwatch.calibration.plot import plot
-from stirwatch.calibration.survey import Survey, survey
+from stirwatch.camera.file import FileSource
+from stirwatch.cli.calibration.advice import MIN_WATCHED_S, Advice, advise
+from stirwatch.cli.calibration.plot import plot
+from stirwatch.cli.calibration.survey import Survey, survey
 from stirwatch.cli.options import add_config, settings_from
-from stirwatch.errors import StirwatchError
+from stirwatch.model.errors import StirwatchError
 from stirwatch.settings.root import Settings
-from stirwatch.sources.file import FileSource
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _survey(video: Path, settings: Settings) -> Survey:
-    return survey(FileSource(video, settings.analysis, all_cores=True).frames(), settings)
+    return survey(FileSource(video, settings.analysis, all_cores=True), settings)
 
 
 def _with_advice(settings: Settings, picture: Advice, zones: dict[str, Advice]) -> Settings:

@@ -4,11 +4,10 @@ import socket
 import tempfile
 from pathlib import Path
 
+from stirwatch.app import App
 from stirwatch.cli.narration import narrate
-from stirwatch.hub import Hub
 from stirwatch.settings.loader import parse_settings
 from stirwatch.settings.web import WebSettings
-from stirwatch.wiring.daemon import run_daemon
 
 _CONFIG = """
 camera: demo
@@ -29,14 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     port = _usual_port_or_any() if args.port is None else args.port
     with tempfile.TemporaryDirectory(prefix="stirwatch-demo-") as folder:
-        hub = Hub(parse_settings(f"{_CONFIG}web: {{port: {port}}}", Path(folder, "demo")))
+        app = App(parse_settings(f"{_CONFIG}web: {{port: {port}}}", Path(folder, "demo")))
 
         def on_started() -> None:
             print("Someone walks through the garden every 20 s. Stop with Ctrl-C.")
             print(f"Files, removed at the end: {folder}")
-            narrate(hub)
+            narrate(app.bus, app.lifetime, app.settings.socket.path, app.status().web_url)
 
-        return asyncio.run(run_daemon(hub, on_started=on_started))
+        return asyncio.run(app.run(on_started))
 
 
 def _usual_port_or_any() -> int:

@@ -10,13 +10,20 @@ from pathlib import Path
 
 import msgspec
 
-from stirwatch.archive import StoredEvent
 from stirwatch.cli.options import add_config, settings_from
 from stirwatch.cli.record_lines import describe
-from stirwatch.errors import StirwatchError
-from stirwatch.records.motion import MotionEnd, MotionStart, MotionUpdate
-from stirwatch.records.service import Armed, Health
-from stirwatch.records.stored import Clip, ClipFailed, Snapshot
+from stirwatch.model.archive import StoredEvent
+from stirwatch.model.errors import StirwatchError
+from stirwatch.model.records import (
+    Armed,
+    Clip,
+    ClipFailed,
+    Health,
+    MotionEnd,
+    MotionStart,
+    MotionUpdate,
+    Snapshot,
+)
 from stirwatch.storage.browsing import Browser
 from stirwatch.storage.layout import EVENTS
 from stirwatch.storage.log_files import last_seq, read_lines

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from stirwatch.errors import StirwatchError
+from stirwatch.model.errors import StirwatchError
 
 # Name: module and help. Only the chosen command's module is imported.
 COMMANDS = {

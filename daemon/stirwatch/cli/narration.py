@@ -1,13 +1,15 @@
 """What a daemon in a terminal prints."""
 
 import asyncio
+from pathlib import Path
 
 from stirwatch.cli.record_lines import describe
-from stirwatch.hub import Hub
-from stirwatch.records.base import Record
+from stirwatch.model.bus import Bus
+from stirwatch.model.lifetime import Lifetime
+from stirwatch.model.records import Record
 
 
-def narrate(hub: Hub) -> None:
+def narrate(bus: Bus, lifetime: Lifetime, socket_path: Path, web_url: str | None) -> None:
     """Prints on the loop, so that a paused terminal doesn't hold up detection."""
     loop = asyncio.get_running_loop()
 
@@ -15,8 +17,8 @@ def narrate(hub: Hub) -> None:
         try:
             print(describe(record), flush=True)
         except OSError:  # the pipe or the terminal has gone
-            hub.lifetime.stop()
+            lifetime.stop()
 
-    print(f"Socket: {hub.settings.socket.path}")
-    print(f"Web page: {hub.web_url or 'off'}", flush=True)
-    hub.bus.subscribe(lambda record: loop.call_soon_threadsafe(show, record))
+    print(f"Socket: {socket_path}")
+    print(f"Web page: {web_url or 'off'}", flush=True)
+    bus.subscribe(lambda record: loop.call_soon_threadsafe(show, record))

@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 from stirwatch.cli.options import add_config
-from stirwatch.errors import ConfigError, StirwatchError
-from stirwatch.passwords import hash_password
+from stirwatch.model.errors import ConfigError, StirwatchError
 from stirwatch.settings.document import MAX_FILE_BYTES, DocumentError
 from stirwatch.settings.editing import with_value
+from stirwatch.settings.passwords import hash_password
 from stirwatch.storage import durable
 
 MIN_LENGTH = 8

@@ -1,9 +1,16 @@
 """Records as lines for a person."""
 
-from stirwatch.records.base import Record
-from stirwatch.records.motion import MotionEnd, MotionStart, MotionUpdate
-from stirwatch.records.service import Armed, Health
-from stirwatch.records.stored import Clip, ClipFailed, Snapshot
+from stirwatch.model.records import (
+    Armed,
+    Clip,
+    ClipFailed,
+    Health,
+    MotionEnd,
+    MotionStart,
+    MotionUpdate,
+    Record,
+    Snapshot,
+)
 
 
 def describe(record: Record) -> str:

@@ -4,7 +4,6 @@ import sys
 
 from stirwatch.cli.narration import narrate
 from stirwatch.cli.options import add_config, settings_from
-from stirwatch.hub import Hub
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,14 +11,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    hub = Hub(settings_from(args))
+    settings = settings_from(args)
     # Imported only now, so that a bad configuration is refused at once.
-    from stirwatch.wiring.daemon import run_daemon
-    from stirwatch.wiring.systemd import use_journal
+    from stirwatch.app import App, logs_to_journal
+
+    if logs_to_journal():
+        from stirwatch.outputs.systemd import take_over_logging
+
+        take_over_logging()
+    app = App(settings, args.config)
 
     def on_started() -> None:
         if sys.stdout.isatty():
-            narrate(hub)
+            narrate(app.bus, app.lifetime, settings.socket.path, app.status().web_url)
 
-    use_journal()
-    return asyncio.run(run_daemon(hub, args.config, on_started=on_started))
+    return asyncio.run(app.run(on_started))

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from stirwatch.camera.decoding import MIN_FPS
+from stirwatch.camera.file import FileSource
 from stirwatch.cli.options import add_config, settings_from
+from stirwatch.cli.scan_outputs import Scan
 from stirwatch.cli.scan_report import EventTable, explaining
-from stirwatch.errors import StirwatchError
-from stirwatch.frames import Frame, Gap
-from stirwatch.hub import Hub
-from stirwatch.sources.decoding import MIN_FPS
-from stirwatch.sources.file import FileSource
-from stirwatch.wiring.scan import scan
+from stirwatch.model.errors import StirwatchError
+from stirwatch.model.lifetime import Lifetime
+from stirwatch.model.signals import Signal
+from stirwatch.model.video import Frame, Gap
 
 Say = Callable[[str], None]
 
@@ -40,27 +41,30 @@ def run(args: argparse.Namespace) -> int:
     for output in (args.masks, args.annotated):
         if output and output.exists() and args.video.exists() and output.samefile(args.video):
             raise StirwatchError(f"{output} is the input; write somewhere else")
-    hub = Hub(settings_from(args))
-    source = FileSource(args.video, hub.settings.analysis, images_fps=args.fps, all_cores=True)
+    settings = settings_from(args)
+    scan = Scan(settings)
+    source = FileSource(args.video, settings.analysis, images_fps=args.fps, all_cores=True)
     for interruption in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(interruption, lambda number, _: _stop(hub, number))
-    with _progress(hub, source) as (say, say_aside):
+        signal.signal(interruption, lambda number, _: _stop(scan.lifetime, number))
+    with _progress(scan.frames, source) as (say, say_aside):
         table = EventTable(say)
         if args.json:
-            hub.bus.subscribe(lambda record: say(record.line().decode().rstrip("\n")))
+            scan.bus.subscribe(lambda record: say(record.line().decode().rstrip("\n")))
         elif not args.explain:
-            hub.bus.subscribe(table.add)
-        with explaining(hub, (say_aside if args.json else say) if args.explain else None):
-            scan(hub, source, masks=args.masks, annotated=args.annotated, clips=args.clips)
+            scan.bus.subscribe(table.add)
+        with explaining(
+            scan.analyser.analysed, (say_aside if args.json else say) if args.explain else None
+        ):
+            scan.run(source, masks=args.masks, annotated=args.annotated, clips=args.clips)
         if not args.json:
-            table.summarise(hub)
-    return hub.lifetime.exit_status
+            table.summarise(scan.stats, scan.clock.now_s())
+    return scan.lifetime.exit_status
 
 
-def _stop(hub: Hub, signal_number: int) -> None:
+def _stop(lifetime: Lifetime, signal_number: int) -> None:
     """The first signal finishes the open event and the outputs; a second doesn't wait."""
     signal.signal(signal_number, signal.SIG_DFL)
-    hub.lifetime.stop(128 + signal_number)
+    lifetime.stop(128 + signal_number)
 
 
 def _rate(text: str) -> float:
@@ -70,7 +74,7 @@ def _rate(text: str) -> float:
 
 
 @contextmanager
-def _progress(hub: Hub, source: FileSource) -> Iterator[tuple[Say, Say]]:
+def _progress(frames: Signal[Frame | Gap], source: FileSource) -> Iterator[tuple[Say, Say]]:
     """A bar, on a terminal. Gives the ways to print to stdout and stderr without breaking it."""
     if not sys.stderr.isatty():
         yield lambda line: print(line, flush=True), lambda line: print(line, file=sys.stderr)
@@ -84,5 +88,5 @@ def _progress(hub: Hub, source: FileSource) -> Iterator[tuple[Say, Say]]:
             bar.total = source.duration_s and max(source.duration_s, frame.offset_s + 0.01)
             bar.update(frame.offset_s - bar.n)
 
-        hub.frames.subscribe(advance)
+        frames.subscribe(advance)
         yield tqdm.write, lambda line: tqdm.write(line, sys.stderr)

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from stirwatch.analysis import Analysis
-from stirwatch.detection import Explainer, Stretch
-from stirwatch.hub import Hub
-from stirwatch.records.base import Record
-from stirwatch.records.motion import MotionEnd
-from stirwatch.records.stored import Clip, ClipFailed
+from stirwatch.analysis.explain import Explainer, Stretch
+from stirwatch.model.observation import Analysis
+from stirwatch.model.records import Clip, ClipFailed, MotionEnd, Record
+from stirwatch.model.signals import Signal
+from stirwatch.model.stats import Stats
 
 _ROW = "{:>5}  {:>9}  {:>9}  {:>8}  {:>6}  {}"
 
@@ -40,17 +39,17 @@ class EventTable:
         elif isinstance(record, ClipFailed):
             self._say(f"{record.event:>5}  no clip: {record.reason}")
 
-    def summarise(self, hub: Hub) -> None:
-        counts = hub.status().counts
+    def summarise(self, stats: Stats, scanned_s: float) -> None:
+        counts = stats.totals()[0]
         events = counts.get("events", 0)
         self._say(
-            f"{events or 'No'} event{'s' * (events != 1)} in {_position(hub.bus.offset_s)} "
+            f"{events or 'No'} event{'s' * (events != 1)} in {_position(scanned_s)} "
             f"({counts.get('frames_analysed', 0)} of {counts.get('frames', 0)} frames analysed)"
         )
 
 
 @contextmanager
-def explaining(hub: Hub, say: Callable[[str], None] | None) -> Iterator[None]:
+def explaining(analysed: Signal[Analysis], say: Callable[[str], None] | None) -> Iterator[None]:
     explainer = Explainer()
 
     def tell(stretch: Stretch | None) -> None:
@@ -61,7 +60,7 @@ def explaining(hub: Hub, say: Callable[[str], None] | None) -> Iterator[None]:
         tell(explainer.update(analysis.observation, analysis.event is not None))
 
     if say:
-        hub.analysed.subscribe(follow)
+        analysed.subscribe(follow)
     try:
         yield
     finally:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from stirwatch.cli.options import add_socket, socket_from
-from stirwatch.control.client import ask
+from stirwatch.outputs.socket.client import ask
 from stirwatch.settings.units import format_size
 
 

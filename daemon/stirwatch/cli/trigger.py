@@ -1,7 +1,7 @@
 import argparse
 
 from stirwatch.cli.options import add_socket, seconds, socket_from
-from stirwatch.control.client import ask
+from stirwatch.outputs.socket.client import ask
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stirwatch.frames import Picture, Plane
-from stirwatch.records.motion import Box
+from stirwatch.model.records import Box
+from stirwatch.model.video import Picture, Plane
 
 Colour = tuple[int, int, int]  # Y, U, V
 RED: Colour = (81, 90, 240)

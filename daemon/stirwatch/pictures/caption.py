@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from stirwatch.frames import Picture, Plane
+from stirwatch.model.video import Picture, Plane
 from stirwatch.pictures.planar import BLACK, NO_COLOUR, WHITE
 
 _LINES_TO_A_PICTURE = 32

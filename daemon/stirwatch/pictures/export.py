@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stirwatch.frames import Picture, Plane
+from stirwatch.model.video import Picture, Plane
 from stirwatch.pictures.planar import BLACK, NO_COLOUR, WHITE, i420_copy, rec709_to_bt601
 from stirwatch.pictures.privacy import Polygons, blank_picture, blanked_mask
 from stirwatch.settings.root import Settings

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stirwatch.frames import Picture, Plane
+from stirwatch.model.video import Picture, Plane
 
 BLACK, WHITE, NO_COLOUR = 16, 235, 128
 # What Cb and Cr add to Y, to Cb and to Cr, in 256ths.

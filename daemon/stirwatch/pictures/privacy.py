@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from stirwatch.frames import Picture, Plane
+from stirwatch.model.polygons import rasterise
+from stirwatch.model.video import Picture, Plane
 from stirwatch.pictures.planar import BLACK, NO_COLOUR
-from stirwatch.polygons import rasterise
 
 Polygons: TypeAlias = tuple[tuple[tuple[float, float], ...], ...]
 

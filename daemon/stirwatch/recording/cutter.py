@@ -4,8 +4,8 @@ import logging
 import math
 from dataclasses import dataclass
 
-from stirwatch.clips import ClipOutput, ClipStore
-from stirwatch.frames import Packet, Stream
+from stirwatch.model.clips import ClipOutput, ClipStore
+from stirwatch.model.video import Packet, Stream
 from stirwatch.recording.gop_ring import GopRing
 from stirwatch.recording.mp4 import FRAGMENT_S, Mp4
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from stirwatch.frames import Packet, Picture, Stream
+from stirwatch.model.video import Packet, Picture, Stream
 from stirwatch.pictures.planar import copy_pixels
 from stirwatch.recording.mp4 import TICKS_A_SECOND, TIME_BASE
 

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 from msgspec import Struct
 
-from stirwatch.frames import Picture
+from stirwatch.model.video import Picture
 from stirwatch.pictures.planar import copy_pixels
 
 # A gap in frames that will surely be in a clip counts this much more than in those that only might.

@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from stirwatch.frames import Packet
+from stirwatch.model.video import Packet
 
 
 @dataclass(slots=True)

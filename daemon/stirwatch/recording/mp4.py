@@ -10,8 +10,8 @@ from typing import Any
 
 import av
 
-from stirwatch.clips import ClipFacts, Ending
-from stirwatch.frames import Packet, Stream
+from stirwatch.model.clips import ClipFacts, Ending
+from stirwatch.model.video import Packet, Stream
 from stirwatch.recording.h264 import AnnexB
 
 TICKS_A_SECOND = 90_000

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from stirwatch.clips import ClipStore
-from stirwatch.frames import Frame, Packet, Picture, Stream
+from stirwatch.model.clips import ClipStore
+from stirwatch.model.video import Frame, Packet, Picture, Stream
 from stirwatch.recording.cutter import Cutter
 from stirwatch.recording.encoder import Encoder
 from stirwatch.recording.frame_ring import FrameRing, RawFrame

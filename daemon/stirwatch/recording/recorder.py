@@ -7,15 +7,16 @@ import threading
 import time
 from collections.abc import Callable
 
-from stirwatch.analysis import Analysis
-from stirwatch.clips import ClipStore
-from stirwatch.frames import Frame, Gap, Picture, Stream
-from stirwatch.hub import Hub
+from stirwatch.model.clips import ClipStore
+from stirwatch.model.clock import Clock
+from stirwatch.model.lifetime import Lifetime
+from stirwatch.model.observation import Analysis
+from stirwatch.model.records import MotionEnd, MotionStart, Record
+from stirwatch.model.stats import Stats
+from stirwatch.model.video import Frame, Gap, Picture, Stream
 from stirwatch.pictures.export import Exporter
 from stirwatch.recording.frame_ring import RawFrame
 from stirwatch.recording.paths import PACKET_RING_BYTES, Encoding, PacketPath, RawPath
-from stirwatch.records.base import Record
-from stirwatch.records.motion import MotionEnd, MotionStart
 from stirwatch.settings.base import MB
 from stirwatch.settings.root import Settings
 
@@ -32,9 +33,19 @@ _CATCH_UP_AT_EXIT_S = 5.0
 class Recorder:
     """Listens on the analysis thread. `live` is False for `scan`, which waits for the encoder."""
 
-    def __init__(self, hub: Hub, store: ClipStore, *, live: bool = True) -> None:
-        self._hub, self._store, self._live = hub, store, live
-        self._settings = hub.settings
+    def __init__(
+        self,
+        settings: Settings,
+        store: ClipStore,
+        clock: Clock,
+        stats: Stats,
+        lifetime: Lifetime,
+        *,
+        live: bool = True,
+    ) -> None:
+        self._store, self._clock, self._stats, self._lifetime = store, clock, stats, lifetime
+        self._live = live
+        self._settings = self._wanted = settings
         self._stream: Stream | None = None
         self._path: PacketPath | RawPath | None = None
         self._encoders: list[tuple[RawPath, threading.Thread]] = []
@@ -42,12 +53,15 @@ class Recorder:
         self._suspect_from_s, self._suspect_seen_s = math.inf, -math.inf
         self._analysed_s, self._between_looks_s = math.inf, 0.0
 
+    def reconfigure(self, settings: Settings) -> None:
+        self._wanted = settings
+
     def on_frame(self, frame: Frame | Gap) -> None:
         if isinstance(frame, Gap):
             self._finish_path()
             return
-        if self._hub.settings is not self._settings:
-            before, self._settings = self._settings, self._hub.settings
+        if self._wanted is not self._settings:
+            before, self._settings = self._settings, self._wanted
             if _what_shapes_a_path(before) != _what_shapes_a_path(self._settings):
                 self._finish_path()
         if frame.stream is not self._stream:
@@ -84,7 +98,7 @@ class Recorder:
             self._open_event = None
             if self._path:
                 # A slow encoder must not make the clip shorter than a quick one would.
-                until_s = max(record.offset_s + recording.post_roll_s, self._hub.bus.offset_s)
+                until_s = max(record.offset_s + recording.post_roll_s, self._clock.now_s())
                 self._path.end(record.event, until_s)
 
     def close(self) -> None:
@@ -117,7 +131,7 @@ class Recorder:
 
         def paint(canvas: Picture, raw: RawFrame) -> None:
             # The newest privacy zones apply, even to frames from before a reload.
-            exporter = Exporter.of(self._hub.settings)
+            exporter = Exporter.of(self._wanted)
             caption = exporter.caption(raw.unix_s)
             if caption and not self._live:
                 caption = time.strftime("%H:%M:%S", time.gmtime(raw.offset_s))
@@ -125,7 +139,7 @@ class Recorder:
 
         def spawn(work: Callable[[], None]) -> None:
             self._encoders = [each for each in self._encoders if each[1].is_alive()]
-            self._encoders.append((path, self._hub.lifetime.start_vital("encoder", work)))
+            self._encoders.append((path, self._lifetime.start_vital("encoder", work)))
 
         sure_s = recording.pre_roll_s + settings.events.confirm_s
         spare_s = _USUAL_HINDSIGHT_S if self._live else 2 * _HINDSIGHT_S
@@ -134,8 +148,8 @@ class Recorder:
             sure_s=sure_s,
             crf=recording.crf,
             paint=paint,
-            wall_clock=lambda: self._hub.bus.wall_clock(),
-            count_drops=lambda count: self._hub.stats.drop("clip_frames", count),
+            wall_clock=lambda: self._clock.wall(),
+            count_drops=lambda count: self._stats.drop("clip_frames", count),
             spawn=spawn if self._live else None,
         )
         path = RawPath(stream, self._store, encoding)

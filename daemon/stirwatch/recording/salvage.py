@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import av
 
-from stirwatch.clips import ClipFacts
+from stirwatch.model.clips import ClipFacts
 from stirwatch.recording.h264 import is_whole
 from stirwatch.recording.mp4 import START_TAG
 

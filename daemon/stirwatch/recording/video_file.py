@@ -2,7 +2,7 @@
 
 from typing import BinaryIO
 
-from stirwatch.frames import Picture, Stream
+from stirwatch.model.video import Picture, Stream
 from stirwatch.recording.encoder import Encoder
 from stirwatch.recording.mp4 import Mp4
 

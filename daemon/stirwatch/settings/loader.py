@@ -6,7 +6,7 @@ from typing import Any
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from stirwatch.errors import ConfigError
+from stirwatch.model.errors import ConfigError
 from stirwatch.settings.base import SettingError
 from stirwatch.settings.document import (
     MAX_FILE_BYTES,

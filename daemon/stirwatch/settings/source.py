@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from stirwatch.camera_url import CameraUrl
 from stirwatch.settings.base import Section, SettingError, about, duration
+from stirwatch.settings.camera_url import CameraUrl
 
 MAX_SIDE_PX = 8192
 KEYS_BY_TYPE = {

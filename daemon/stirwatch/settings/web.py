@@ -1,8 +1,8 @@
 import ipaddress
 from typing import Annotated
 
-from stirwatch.passwords import is_password_hash
 from stirwatch.settings.base import Section, SettingError, about
+from stirwatch.settings.passwords import is_password_hash
 
 _SET_ONE = "set one with `stirwatch password`"
 

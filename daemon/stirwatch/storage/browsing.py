@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-from stirwatch.archive import StoredEvent
+from stirwatch.model.archive import StoredEvent
 from stirwatch.storage import database
 from stirwatch.storage.layout import CATALOGUE
 

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from stirwatch.clips import ClipOutput, Ending
-from stirwatch.errors import StirwatchError
-from stirwatch.records.base import Record
-from stirwatch.records.stored import ClipFailed
+from stirwatch.model.clips import ClipOutput, Ending
+from stirwatch.model.errors import StirwatchError
+from stirwatch.model.records import ClipFailed, Record
 from stirwatch.storage.partial_clip import PartialClip
 
 

@@ -6,9 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
-from stirwatch.clips import Ending, Salvage
-from stirwatch.records.base import Record
-from stirwatch.records.stored import ClipFailed, Snapshot
+from stirwatch.model.clips import Ending, Salvage
+from stirwatch.model.records import ClipFailed, Record, Snapshot
 from stirwatch.storage.durable import write_atomically
 from stirwatch.storage.layout import EventFiles, Moment, partial_of
 from stirwatch.storage.partial_clip import ClipGoneError, PartialClip

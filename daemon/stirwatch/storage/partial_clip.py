@@ -3,8 +3,8 @@
 import errno
 from pathlib import Path
 
-from stirwatch.clips import ClipFacts, Salvage
-from stirwatch.records.stored import Clip
+from stirwatch.model.clips import ClipFacts, Salvage
+from stirwatch.model.records import Clip
 from stirwatch.storage import durable
 
 

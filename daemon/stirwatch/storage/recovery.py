@@ -7,10 +7,8 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from stirwatch.clips import Salvage
-from stirwatch.records.base import Record
-from stirwatch.records.motion import MotionEnd
-from stirwatch.records.stored import ClipFailed, Snapshot
+from stirwatch.model.clips import Salvage
+from stirwatch.model.records import ClipFailed, MotionEnd, Record, Snapshot
 from stirwatch.storage import durable
 from stirwatch.storage.browsing import Browser
 from stirwatch.storage.catalogue import Catalogue

@@ -2,26 +2,29 @@
 
 from collections.abc import Callable
 
-from stirwatch.analysis import Highlight
-from stirwatch.hub import Hub
+from stirwatch.model.clock import Clock
+from stirwatch.model.observation import Highlight
+from stirwatch.model.records import MotionEnd, Record
 from stirwatch.pictures.export import Exporter
-from stirwatch.records.base import Record
-from stirwatch.records.motion import MotionEnd
+from stirwatch.settings.root import Settings
 from stirwatch.storage.store import Store
 
 
 class Snapshots:
-    def __init__(self, hub: Hub, store: Store) -> None:
-        self._hub, self._store = hub, store
+    def __init__(self, settings: Settings, store: Store, clock: Clock) -> None:
+        self._settings, self._store, self._clock = settings, store, clock
         self._save_peak: dict[int, Callable[[], None]] = {}
 
+    def reconfigure(self, settings: Settings) -> None:
+        self._settings = settings
+
     def on_highlight(self, highlight: Highlight) -> None:
-        hub, event, frame = self._hub, highlight.event, highlight.analysis.frame
+        event, frame = highlight.event, highlight.analysis.frame
         picture, result = frame.full().keep(), highlight.analysis.observation.result
-        offset_s, unix_s, is_rec709 = frame.offset_s, hub.bus.wall_clock(), frame.stream.is_rec709
+        offset_s, unix_s, is_rec709 = frame.offset_s, self._clock.wall(), frame.stream.is_rec709
 
         def render() -> tuple[bytes, bytes]:
-            exporter = Exporter.of(hub.settings)
+            exporter = Exporter.of(self._settings)
             jpeg = exporter.jpeg(picture, exporter.caption(unix_s), is_rec709=is_rec709)
             return jpeg, exporter.png(result.mask)
 

@@ -1,0 +1,85 @@
+"""Turns the event state machine's changes into records and highlights."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from stirwatch.analysis.events import Change, Event
+from stirwatch.model.bus import Bus
+from stirwatch.model.observation import Analysis, Highlight
+from stirwatch.model.records import Box, MotionEnd, MotionStart, MotionUpdate, Peak, TrackPath
+from stirwatch.model.signals import Signal
+from stirwatch.model.stats import Stats
+
+
+class EventRecords:
+    def __init__(self, bus: Bus, stats: Stats, highlights: Signal[Highlight]) -> None:
+        self.event: int | None = None  # the open one's id
+        self._bus, self._stats, self._highlights = bus, stats, highlights
+        self._trigger_label: str | None = None
+        self._active_zones: tuple[str, ...] = ()
+
+    def note_trigger(self, label: str) -> None:
+        self._trigger_label = label
+
+    def announce(self, changes: Iterable[Change], analysis: Analysis | None = None) -> None:
+        for change in changes:
+            if change.kind == "start":
+                self._start(change.event)
+            event_id = self.event
+            assert event_id is not None
+            if change.kind == "end":
+                self._end(change.event, event_id)
+            elif analysis:
+                highlight = Highlight(change.kind, event_id, replace(analysis, event=event_id))
+                self._highlights.send(highlight)
+
+    def announce_zones(self, event: Event) -> None:
+        active = event.active_zones
+        if active != self._active_zones and (event_id := self.event):
+            self._active_zones = active
+            self._bus.publish(
+                MotionUpdate(
+                    offset_s=event.last_seen_s, event=event_id, zones=event.zones, active=active
+                )
+            )
+
+    def _start(self, event: Event) -> None:
+        self._active_zones = event.active_zones
+        start = MotionStart(
+            offset_s=event.start_s,
+            cause="continued" if event.continues else event.cause,
+            label=self._trigger_label if event.cause == "trigger" else None,
+            zones=event.zones,
+            boxes=_boxes(event.boxes),
+            area=round(event.area, 6),
+            tracks=_tracks(event),
+        )
+        self.event = self._bus.publish(start).event
+        self._stats.count("events")
+
+    def _end(self, event: Event, event_id: int) -> None:
+        self.event = None
+        end = MotionEnd(
+            offset_s=event.last_seen_s,
+            event=event_id,
+            reason=event.end_reason or "quiet",
+            duration_s=round(event.last_seen_s - event.start_s, 3),
+            zones=event.zones,
+            peak=Peak(round(event.peak_s, 3), round(event.peak_area, 6), _boxes(event.peak_boxes)),
+            tracks=_tracks(event),
+        )
+        self._bus.publish(end)
+
+
+def _boxes(boxes: Iterable[Box]) -> tuple[Box, ...]:
+    return tuple((round(x, 4), round(y, 4), round(w, 4), round(h, 4)) for x, y, w, h in boxes)
+
+
+def _tracks(event: Event) -> tuple[TrackPath, ...]:
+    return tuple(
+        TrackPath(
+            each.track, tuple((round(t, 3), round(x, 4), round(y, 4)) for t, x, y in each.points)
+        )
+        for each in event.tracks
+    )

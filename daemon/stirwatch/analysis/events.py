@@ -1,0 +1,163 @@
+"""The event state machine: observations in, changes out. No clock and no I/O."""
+
+import math
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from stirwatch.model.observation import Observation, PathPoint, Reason
+from stirwatch.model.records import Box
+from stirwatch.settings.detection import EventSettings
+
+MAX_EVENT_TRACKS = 16
+# Each new peak makes somebody keep a frame, so a peak must clearly beat the last.
+_PEAK_MARGIN = 1.1
+_MAX_HINDSIGHT_S = 3.0
+_AT_REST_AFTER_S = 2.0
+_LARGEST_AT_REST = 0.2  # nobody this close keeps quite still: it is a changed scene, or a ghost
+_FIDGET = 0.1  # of the picture: motion this near a resting place doesn't mean that it was left
+
+
+class TrackPath(Struct, frozen=True):
+    track: int
+    points: tuple[PathPoint, ...]
+
+
+class Event(Struct, frozen=True):
+    """An event so far. Areas and boxes are fractions of the picture."""
+
+    start_s: float  # when the motion began, which is before it was confirmed
+    last_seen_s: float
+    cause: Literal["motion", "trigger"]
+    continues: bool  # it takes over from an event that reached the maximum length
+    zones: tuple[str, ...]  # all that it has touched, in that order
+    active_zones: tuple[str, ...]  # those with motion in the quiet gap before `last_seen_s`
+    boxes: tuple[Box, ...]  # of the movers when last seen
+    area: float
+    peak_s: float
+    peak_area: float
+    peak_boxes: tuple[Box, ...]
+    tracks: tuple[TrackPath, ...]
+    end_reason: str | None = None
+
+
+class Change(NamedTuple):
+    kind: Literal["start", "peak", "end"]
+    event: Event
+
+
+class EventMachine:
+    def __init__(self, settings: EventSettings) -> None:
+        self.current: Event | None = None
+        self._settings = settings
+        self._trigger_for_s: float | None = None
+        self._triggered_until_s = -math.inf
+        self._earliest_start_s = -math.inf
+        self._zones_seen_s: dict[str, float] = {}
+        self._resting_places: dict[int, Box] = {}  # of movers that stopped in view
+
+    def reconfigure(self, settings: EventSettings) -> None:
+        self._settings = settings
+
+    def trigger(self, duration_s: float = 0.0) -> None:
+        """Count the next frame, and those for `duration_s` after it, as motion."""
+        self._trigger_for_s = max(duration_s, self._trigger_for_s or 0.0)
+
+    def update(self, observation: Observation, armed: bool = True) -> list[Change]:
+        now_s = observation.offset_s
+        if not armed:
+            changes = self.finish("disarmed")
+            self._earliest_start_s = now_s
+            return changes
+        if self._trigger_for_s is not None:
+            self._triggered_until_s = max(self._triggered_until_s, now_s + self._trigger_for_s)
+            self._trigger_for_s = None
+        active = observation.reason is Reason.MOTION or now_s <= self._triggered_until_s
+        event = self.current
+        if event is None:
+            return [self._start(observation, continues=False)] if active else []
+
+        if not active:
+            settings = self._settings
+            still_s = min(_AT_REST_AFTER_S, settings.quiet_gap_s)
+            if observation.reason is Reason.STOPPED and now_s - event.last_seen_s >= still_s:
+                self._note_resting_places(observation)
+            wait_s = max(settings.quiet_gap_s, settings.linger_s if self._resting_places else 0.0)
+            if now_s - event.last_seen_s >= wait_s:
+                return [self._end(event, "quiet")]
+        if now_s - event.start_s >= self._settings.max_length_s:
+            if not active:
+                return [self._end(event, "max_length")]
+            ended = self._end(replace(event, last_seen_s=now_s), "max_length")
+            return [ended, self._start(observation, continues=True)]
+        if not active:
+            return []
+        self.current = event = self._extend(event, observation)
+        if event.area <= event.peak_area * _PEAK_MARGIN:
+            return []
+        self.current = _at_peak(event, now_s)
+        return [Change("peak", self.current)]
+
+    def finish(self, reason: str) -> list[Change]:
+        """End the open event, if any, and drop any trigger."""
+        self._trigger_for_s, self._triggered_until_s = None, -math.inf
+        return [self._end(self.current, reason)] if self.current else []
+
+    def _note_resting_places(self, observation: Observation) -> None:
+        """What rests fades from the mask piece by piece, so its largest box is the true one."""
+        for thing in observation.sightings:
+            if thing.reason is Reason.STOPPED and thing.area < _LARGEST_AT_REST:
+                boxes = thing.box, self._resting_places.get(thing.track, thing.box)
+                self._resting_places[thing.track] = max(boxes, key=lambda box: box[2] * box[3])
+
+    def _start(self, observation: Observation, continues: bool) -> Change:
+        now_s = observation.offset_s
+        movers = observation.movers
+        began_s = min((mover.began_s for mover in movers), default=now_s)
+        # Something long in view, but outside the zones or too small, only now counts as motion.
+        lead_s = self._settings.confirm_s + _MAX_HINDSIGHT_S
+        start_s = max(began_s, now_s - lead_s, self._earliest_start_s)
+        cause: Literal["motion", "trigger"] = "motion" if movers else "trigger"
+        blank = Event(start_s, now_s, cause, continues, (), (), (), 0.0, now_s, 0.0, (), ())
+        self.current = _at_peak(self._extend(blank, observation), now_s)
+        return Change("start", self.current)
+
+    def _extend(self, event: Event, observation: Observation) -> Event:
+        now_s = observation.offset_s
+        movers = observation.movers
+        paths = {path.track: path for path in event.tracks}
+        for mover in movers:
+            if not any(_is_near(mover.centre, box) for box in self._resting_places.values()):
+                self._resting_places = {}
+            self._zones_seen_s.update(dict.fromkeys(mover.zones, now_s))
+            if mover.track in paths or len(paths) < MAX_EVENT_TRACKS:
+                paths[mover.track] = TrackPath(mover.track, mover.path)
+        return replace(
+            event,
+            last_seen_s=now_s,
+            zones=tuple(self._zones_seen_s),
+            active_zones=tuple(
+                name
+                for name, seen_s in self._zones_seen_s.items()
+                if now_s - seen_s < self._settings.quiet_gap_s
+            ),
+            boxes=tuple(mover.box for mover in movers),
+            area=sum(mover.area for mover in movers),
+            tracks=tuple(paths.values()),
+        )
+
+    def _end(self, event: Event, reason: str) -> Change:
+        self.current = None
+        self._earliest_start_s = event.last_seen_s
+        self._zones_seen_s, self._resting_places = {}, {}
+        return Change("end", replace(event, end_reason=reason))
+
+
+def _is_near(point: tuple[float, float], box: Box) -> bool:
+    (x, y), (left, top, width, height) = point, box
+    return max(left - x, x - left - width, top - y, y - top - height) <= _FIDGET
+
+
+def _at_peak(event: Event, now_s: float) -> Event:
+    return replace(event, peak_s=now_s, peak_area=event.area, peak_boxes=event.boxes)

@@ -1,0 +1,329 @@
+"""Builds the daemon's parts, hands each what it needs, starts them, and stops them in reverse."""
+
+import asyncio
+import ctypes
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AsyncExitStack, closing
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from stirwatch.analysis.analyser import Analyser
+from stirwatch.analysis.kernels import ready_kernels
+from stirwatch.analysis.schedule import SavedSwitch
+from stirwatch.camera.health.monitor import PictureMonitor
+from stirwatch.camera.opening import open_source
+from stirwatch.camera.rates import RateMeter
+from stirwatch.model.arming import Arming
+from stirwatch.model.bus import Bus
+from stirwatch.model.clock import Clock
+from stirwatch.model.errors import ConfigError, StirwatchError
+from stirwatch.model.lifetime import Lifetime
+from stirwatch.model.observation import Analysis
+from stirwatch.model.problems import Problems
+from stirwatch.model.records import Record
+from stirwatch.model.signals import Signal
+from stirwatch.model.stats import Stats
+from stirwatch.model.status import Status
+from stirwatch.model.video import Gap
+from stirwatch.outputs.hooks.dispatcher import HookDispatcher
+from stirwatch.outputs.socket.server import SocketServer
+from stirwatch.outputs.web.listener import WebListener
+from stirwatch.recording.recorder import Recorder
+from stirwatch.recording.salvage import salvage
+from stirwatch.settings.loader import load_settings
+from stirwatch.settings.reloading import reloaded
+from stirwatch.settings.root import Settings
+from stirwatch.settings.socket import SocketSettings
+from stirwatch.storage.snapshots import Snapshots
+from stirwatch.storage.store import Store
+
+log = logging.getLogger(__name__)
+
+_ANALYSIS_STOP_S = 10.0
+_SCHEDULE_EVERY_S = 5.0  # not a sleep until the next edge, because the clock may be stepped
+_TRIM_EVERY_S = 10.0
+
+
+class _Configurable(Protocol):
+    def reconfigure(self, settings: Settings) -> None: ...
+
+
+_Part = TypeVar("_Part", bound=_Configurable)
+
+
+class App:
+    """No part is given the App itself."""
+
+    def __init__(
+        self, settings: Settings, config_path: Path | None = None, clock: Clock | None = None
+    ) -> None:
+        self.settings = settings
+        self.clock = clock or Clock()
+        self.bus = Bus(settings.camera, self.clock)
+        self.problems, self.arming = Problems(self.bus), Arming(self.bus)
+        self.stats, self.lifetime = Stats(), Lifetime()
+        self._config_path = config_path
+        self._configurable: list[_Configurable] = []
+        self._exits = AsyncExitStack()
+        self._reloading: Signal[bool] = Signal()  # before the file is read, and after
+        self._started_s = time.monotonic()
+        self.analyser = self._part(Analyser(settings, self.bus, self.arming, self.stats))
+        self.store = self._part(
+            Store(settings, self.bus, self.problems, self.stats, self.lifetime, salvage)
+        )
+        self._rates = RateMeter(self.problems)
+        self._web: WebListener | None = None
+
+    async def run(self, on_started: Callable[[], object] = lambda: None) -> int:
+        """Until a signal, the end of a file, or a vital failure. Returns the exit status."""
+        loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_signal_handler(signal.SIGTERM, self.lifetime.stop)
+        loop.add_signal_handler(signal.SIGINT, self.lifetime.stop)
+        loop.add_signal_handler(signal.SIGHUP, self.reload)
+        async with self._exits:
+            wake = self.lifetime.stop_requested.subscribe(
+                lambda _: loop.call_soon_threadsafe(stopping.set)
+            )
+            self._exits.callback(wake)
+            # These outlast storage, whose first and last records they carry.
+            socket = self._start_socket()
+            self._start_hooks()
+            connect_mqtt = self._start_mqtt()
+            self._start_storage()
+            self._start_schedule()
+            connect_mqtt()
+            await self._listen(socket)
+            self._start_systemd()
+            self._start_web()
+            self._return_memory()
+            on_started()
+            self._start_analysis()
+            await stopping.wait()
+        return self.lifetime.exit_status
+
+    def status(self) -> Status:
+        progress = self.analyser.progress
+        stream, is_live = progress.stream, progress.state != "no_camera"
+        counts, drops, stages_s = self.stats.totals()
+        return Status(
+            camera=self.settings.camera,
+            state=progress.state,
+            armed=self.arming.armed,
+            event=progress.event,
+            problems=self.problems.standing(),
+            uptime_s=round(time.monotonic() - self._started_s, 1),
+            size=(stream.width, stream.height) if stream else None,
+            analysis_size=(stream.analysis_width, stream.analysis_height) if stream else None,
+            fps=round(self._rates.fps * is_live, 1),
+            analysis_fps=round(self._rates.analysis_fps * is_live, 1),
+            last_seq=self.bus.next_seq - 1,
+            counts=counts,
+            drops=drops,
+            stages_s=stages_s,
+            storage=self.store.usage(),
+            web_url=self._web.url if self._web else None,
+        )
+
+    def reload(self) -> None:
+        """Read the configuration again. If it is refused, the old settings stay in force."""
+        self._reloading.send(True)
+        try:
+            if self._config_path:
+                self._apply(load_settings(self._config_path))
+                log.info("reloaded %s", self._config_path)
+        except ConfigError as error:
+            self.problems.clear("config_refused", "read again")  # so that each refusal is a record
+            mistakes = "; ".join(str(error).splitlines())
+            self.problems.report("config_refused", f"the old settings stay in force: {mistakes}")
+        self._reloading.send(False)
+
+    def _apply(self, wanted: Settings) -> None:
+        self.settings, waiting = reloaded(self.settings, wanted)
+        for part in self._configurable:
+            part.reconfigure(self.settings)
+        self.problems.clear("config_refused")
+        self.stats.count("reloads")
+        if waiting:
+            self.problems.report(
+                "restart_needed", f"restart to apply changes to {', '.join(waiting)}"
+            )
+        else:
+            self.problems.clear("restart_needed")
+
+    def _part(self, part: _Part) -> _Part:
+        self._configurable.append(part)
+        return part
+
+    def _hear_on_loop(self, listener: Callable[[Record], object]) -> None:
+        loop = asyncio.get_running_loop()
+        self._exits.push_async_callback(asyncio.sleep, 0)  # for the records on their way
+        self._exits.callback(
+            self.bus.subscribe(lambda record: loop.call_soon_threadsafe(listener, record))
+        )
+
+    def _every(self, period_s: float, chore: Callable[[], object]) -> None:
+        async def repeat() -> None:
+            while True:
+                await asyncio.sleep(period_s)
+                asyncio.get_running_loop().call_soon(chore)  # one that fails is tried again
+
+        self._exits.callback(asyncio.create_task(repeat()).cancel)
+
+    def _start_socket(self) -> SocketServer:
+        server = SocketServer(
+            self.settings,
+            self.bus,
+            self.store,
+            self.arming,
+            self.stats,
+            self.analyser.watched,
+            self.status,
+        )
+        self._exits.push_async_callback(server.close)
+        return self._part(server)
+
+    async def _listen(self, server: SocketServer) -> None:
+        try:
+            await server.listen(self.settings.socket.path)
+        except StirwatchError as error:
+            if self.settings.socket != SocketSettings():
+                raise
+            # Nobody asked for this path, so it is no reason to leave a second camera unwatched.
+            self.problems.report("socket_unavailable", str(error))
+
+    def _start_hooks(self) -> None:
+        hooks = self._part(HookDispatcher(self.problems, self.stats))
+        hooks.reconfigure(self.settings)
+        self._exits.push_async_callback(hooks.close)
+        self._hear_on_loop(hooks.on_record)
+
+    def _start_mqtt(self) -> Callable[[], None]:
+        """Returns the function that connects it."""
+        if not self.settings.mqtt:
+            return lambda: None
+        from stirwatch.outputs.mqtt.publisher import MqttPublisher
+
+        mqtt = self._part(MqttPublisher(self.settings, self.arming, self.problems, self.stats))
+        mqtt.reconfigure(self.settings)
+        self._exits.push_async_callback(mqtt.close)
+        self._hear_on_loop(mqtt.on_record)
+        return mqtt.connect
+
+    def _start_storage(self) -> None:
+        self.store.open()
+        self.store.start()
+        self._exits.callback(self.store.close)
+        snapshots = self._part(Snapshots(self.settings, self.store, self.clock))
+        self.analyser.highlights.subscribe(snapshots.on_highlight)
+        self.bus.subscribe(snapshots.on_record)
+
+    def _start_schedule(self) -> None:
+        switch = self._part(SavedSwitch(self.settings, self.arming, self.clock, self.store))
+        self._hear_on_loop(switch.on_record)
+        switch.follow_schedule()
+        self._every(_SCHEDULE_EVERY_S, switch.follow_schedule)
+
+    def _start_systemd(self) -> None:
+        if logs_to_journal():
+            from stirwatch.outputs.systemd import log_record
+
+            self._hear_on_loop(log_record)  # a busy journal makes its sender wait
+        if "NOTIFY_SOCKET" in os.environ:
+            if find_spec("systemd") is None:
+                raise ConfigError("running under systemd needs: sudo apt install python3-systemd")
+            from stirwatch.outputs.systemd import Notifier
+
+            notifier = Notifier(self.analyser.progress, self.status)
+            self._reloading.subscribe(
+                lambda begins: notifier.reloading() if begins else notifier.reloaded()
+            )
+            self.lifetime.stop_requested.subscribe(lambda _: notifier.stopping())
+            self._exits.callback(asyncio.create_task(notifier.run()).cancel)
+
+    def _start_web(self) -> None:
+        if self.settings.web.enabled:
+            self._web = self._part(
+                WebListener(
+                    self.settings,
+                    self.store,
+                    self.arming,
+                    self.problems,
+                    self.stats,
+                    self.analyser.watched,
+                    self.status,
+                )
+            )
+            self._exits.push_async_callback(self._web.close)
+
+    def _return_memory(self) -> None:
+        """glibc keeps what encoders and viewers have freed, in holes that add up over months."""
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            self._every(_TRIM_EVERY_S, lambda: trim(0))
+
+    def _start_analysis(self) -> None:
+        analyser, lifetime, stats = self.analyser, self.lifetime, self.stats
+        recorder = self._part(Recorder(self.settings, self.store, self.clock, stats, lifetime))
+        self._exits.callback(recorder.close)
+        analyser.analysed.subscribe(recorder.on_analysis)
+        self.bus.subscribe(recorder.on_record)
+        monitor = PictureMonitor(self.problems)
+
+        def check_picture(analysis: Analysis) -> None:
+            seen, health = analysis.observation, self.settings.health
+            if monitor.observe(analysis.picture, seen.offset_s, health, is_quiet=seen.result.quiet):
+                analyser.relearn()
+
+        def analyse() -> None:
+            ready_kernels()  # a first start compiles: not while a camera's frames queue up
+            source = open_source(lambda: self.settings, self.problems, stats, lifetime.stopping)
+            with closing(source.frames()) as frames:
+                try:
+                    for item in frames:
+                        if lifetime.stopping.is_set():
+                            break
+                        began_s, analysed = time.monotonic(), stats.frames_analysed
+                        self.clock.advance(item.offset_s)
+                        if isinstance(item, Gap):
+                            analyser.add(item)
+                            self._rates.restart()
+                        recorder.on_frame(item)
+                        stats.stages_s.buffer += time.monotonic() - began_s
+                        if not isinstance(item, Gap):
+                            analyser.add(item)
+                            now_s = time.monotonic()
+                            self._rates.note(
+                                item.offset_s,
+                                stats.frames_analysed > analysed,
+                                now_s - began_s,
+                                now_s,
+                            )
+                        analyser.progress.advanced_at_s = time.monotonic()
+                finally:  # before the source is closed, which can hang
+                    analyser.finish()
+            lifetime.stop()
+
+        async def stop() -> None:
+            lifetime.stop()
+            # Before the first frame there is nothing to finish, and compiling can't be hurried.
+            has_begun = analyser.progress.stream is not None
+            await asyncio.to_thread(thread.join, _ANALYSIS_STOP_S if has_begun else 1.0)
+            if thread.is_alive() and has_begun:
+                log.error("the source did not stop within %.0f s", _ANALYSIS_STOP_S)
+                lifetime.stop(1)
+
+        analyser.analysed.subscribe(check_picture)
+        thread = lifetime.start_vital("analysis", analyse)
+        self._exits.push_async_callback(stop)
+
+
+def logs_to_journal() -> bool:
+    # A terminal started by systemd inherits the variable, so it has to name our own stderr.
+    stderr = os.fstat(sys.stderr.fileno())
+    ours = os.environ.get("JOURNAL_STREAM") == f"{stderr.st_dev}:{stderr.st_ino}"
+    return ours and find_spec("systemd") is not None

@@ -1,0 +1,1 @@
+"""What the parts exchange: packets, pictures, records and errors, and the means to pass them."""

@@ -1,0 +1,103 @@
+"""What detection makes of one frame. Places and sizes are fractions of the picture."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from segcore import Result
+from stirwatch.model.records import Box
+from stirwatch.model.video import Frame, Picture
+
+PathPoint = tuple[float, float, float]  # offset_s, x, y
+
+
+class Reason(StrEnum):
+    """Why activity is or isn't motion, from the furthest from an event to the nearest."""
+
+    QUIET = "quiet"
+    LEARNING = "learning"
+    TOO_SMALL = "too_small"
+    OUTSIDE_ZONES = "outside_zones"
+    LIGHT = "light"
+    TOO_LARGE = "too_large"
+    TOO_BRIEF = "too_brief"
+    IN_PLACE = "in_place"
+    RESTLESS = "restless"
+    STOPPED = "stopped"
+    DISARMED = "disarmed"
+    MOTION = "motion"
+
+    @property
+    def text(self) -> str:
+        return _TEXTS[self]
+
+
+NEARNESS = {reason: rank for rank, reason in enumerate(Reason)}
+
+_TEXTS = {
+    Reason.QUIET: "nothing changed",
+    Reason.LEARNING: "the background was still being learnt",
+    Reason.TOO_SMALL: "smaller than min_size",
+    Reason.OUTSIDE_ZONES: "outside every zone",
+    Reason.LIGHT: "the light changed",
+    Reason.TOO_LARGE: "larger than max_size",
+    Reason.TOO_BRIEF: "gone before the confirmation time, like rain or an insect",
+    Reason.IN_PLACE: "changed without going anywhere, like a flicker or a clock",
+    Reason.RESTLESS: "moved too little for a place where much else stirs, like leaves or snow",
+    Reason.STOPPED: "something that had moved stood still",
+    Reason.DISARMED: "something moved while the camera was disarmed",
+    Reason.MOTION: "something moved",
+}
+
+
+class Sighting(Struct, frozen=True):
+    """One track, as seen in one frame."""
+
+    track: int
+    box: Box
+    centre: tuple[float, float]
+    area: float
+    zones: tuple[str, ...]  # those that it is in, and whose size limits it meets
+    reason: Reason
+    began_s: float
+    path: tuple[PathPoint, ...]  # its way here, at most a few dozen points
+
+
+class ZoneActivity(Struct, frozen=True):
+    name: str
+    activity: float  # the area of the largest thing in the zone
+    trigger_level: float  # the zone's min_size
+    reason: Reason
+
+
+class Observation(Struct, frozen=True):
+    offset_s: float
+    result: Result
+    sightings: tuple[Sighting, ...]
+    zones: tuple[ZoneActivity, ...]
+    reason: Reason  # the nearest that anything came to an event
+    area: float  # of the largest blob
+
+    @property
+    def movers(self) -> list[Sighting]:
+        return [sighting for sighting in self.sightings if sighting.reason is Reason.MOTION]
+
+
+class Analysis(Struct, frozen=True):
+    """Keep `picture.keep()` and `observation`; use the rest only inside the listener."""
+
+    frame: Frame
+    picture: Picture  # at the analysis size, with privacy zones not yet blanked
+    observation: Observation
+    event: int | None  # the open event's id
+    background: Callable[[], Picture]  # what has been learnt; costs a picture's worth of work
+
+
+class Highlight(Struct, frozen=True):
+    """A frame worth a snapshot. `peak` comes with each new maximum; the event's last one wins."""
+
+    moment: Literal["start", "peak"]
+    event: int
+    analysis: Analysis

@@ -1,0 +1,134 @@
+"""The records: one JSON object a line, the same in the log, on the socket and from `scan`.
+
+An event's id is the `seq` of its motion_start. Places and areas are fractions of the picture.
+A record of files is sent once they are durable, and its paths are relative to the storage folder.
+"""
+
+from typing import Literal, TypeAlias
+
+import msgspec
+
+Box: TypeAlias = tuple[float, float, float, float]  # x, y, width, height
+
+FORMAT_VERSION = 1
+
+_encoder = msgspec.json.Encoder()
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True, tag_field="type"):
+    """The fields of every record. The bus fills them in, keeping an `offset_s` that is given."""
+
+    v: int = FORMAT_VERSION
+    seq: int = 0
+    camera: str = ""
+    time: str = ""  # RFC 3339, with the local offset; the moment of offset_s
+    offset_s: float = -1.0
+
+    @property
+    def type(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    def line(self) -> bytes:
+        return _encoder.encode(self) + b"\n"
+
+
+class TrackPath(msgspec.Struct, frozen=True):
+    track: int
+    path: tuple[tuple[float, float, float], ...]  # offset_s, x, y
+
+
+class Peak(msgspec.Struct, frozen=True):
+    offset_s: float
+    area: float
+    boxes: tuple[Box, ...] = ()
+
+
+class MotionStart(Record, frozen=True, kw_only=True, tag="motion_start"):
+    event: int = 0
+    cause: Literal["motion", "trigger", "continued"] = "motion"
+    label: str | None = None  # what an external trigger called itself
+    zones: tuple[str, ...] = ()
+    boxes: tuple[Box, ...] = ()
+    area: float = 0.0
+    tracks: tuple[TrackPath, ...] = ()
+
+
+class MotionUpdate(Record, frozen=True, kw_only=True, tag="motion_update"):
+    """Motion has reached a zone, or has left one while the event goes on elsewhere."""
+
+    event: int
+    zones: tuple[str, ...]  # all so far
+    active: tuple[str, ...] = ()
+
+
+class MotionEnd(Record, frozen=True, kw_only=True, tag="motion_end"):
+    event: int
+    # quiet, max_length (the next event starts at once), disarmed, camera_lost, stopped,
+    # or interrupted (written by the start after a crash)
+    reason: str = "quiet"
+    duration_s: float = 0.0
+    zones: tuple[str, ...] = ()
+    peak: Peak | None = None
+    tracks: tuple[TrackPath, ...] = ()
+
+
+class Snapshot(Record, frozen=True, kw_only=True, tag="snapshot"):
+    event: int
+    moment: Literal["start", "peak"]
+    path: str
+    mask: str
+
+
+class Clip(Record, frozen=True, kw_only=True, tag="clip"):
+    event: int
+    path: str
+    start_s: float = 0.0  # the offset of its first frame
+    duration_s: float
+    size_bytes: int
+    frames_dropped: int | None = 0  # None: unknown, because the clip was salvaged
+    interrupted: bool = False  # by a crash or by failing storage
+
+
+class ClipFailed(Record, frozen=True, kw_only=True, tag="clip_failed"):
+    """Some or all of an event's video was lost."""
+
+    event: int
+    reason: str
+
+
+class Activity(Record, frozen=True, kw_only=True, tag="activity"):
+    """Motion that might have been somebody. It is stored, and alerts nobody."""
+
+    reason: str  # why it did not become an event
+    score: float = 0.0  # the highest log-odds that it reached
+    duration_s: float = 0.0  # of the motion, which began at offset_s
+    zones: tuple[str, ...] = ()
+    boxes: tuple[Box, ...] = ()  # in the snapshot
+    snapshot: str | None = None
+    path: str | None = None  # None if its video could not be stored
+    start_s: float = 0.0  # the offset of the video's first frame
+    size_bytes: int = 0
+    interrupted: bool = False
+
+
+class Segment(Record, frozen=True, kw_only=True, tag="segment"):
+    """A piece of continuous video, whose first frame is at offset_s."""
+
+    path: str = ""
+    duration_s: float = 0.0
+    size_bytes: int = 0
+    frames_dropped: int | None = 0
+    interrupted: bool = False
+
+
+class Health(Record, frozen=True, kw_only=True, tag="health"):
+    """A problem has begun (`ok` false) or is over."""
+
+    problem: str
+    ok: bool
+    detail: str = ""
+
+
+class Armed(Record, frozen=True, kw_only=True, tag="armed"):
+    armed: bool
+    by: str  # socket, web, mqtt or schedule

@@ -1,0 +1,42 @@
+"""What the daemon is doing."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from stirwatch.model.archive import Usage
+from stirwatch.model.video import Stream
+
+State = Literal["starting", "learning", "watching", "motion", "no_camera"]
+
+
+@dataclass(slots=True)
+class Progress:
+    """Written by the Analyser alone."""
+
+    state: State = "starting"
+    stream: Stream | None = None
+    event: int | None = None
+    fps: float = 0.0  # measured over the last few seconds, as is analysis_fps
+    analysis_fps: float = 0.0
+    advanced_at_s: float = 0.0  # time.monotonic() when the last frame or gap was dealt with
+
+
+class Status(msgspec.Struct, frozen=True):
+    camera: str
+    state: State
+    armed: bool
+    event: int | None
+    problems: dict[str, str]
+    uptime_s: float
+    size: tuple[int, int] | None
+    analysis_size: tuple[int, int] | None
+    fps: float
+    analysis_fps: float
+    last_seq: int
+    counts: dict[str, int]  # frames, frames_analysed, events, and the adapters' own
+    drops: dict[str, int]
+    stages_s: dict[str, float]
+    storage: Usage | None
+    web_url: str | None

@@ -1,0 +1,109 @@
+"""Pictures of the present: snapshots, MJPEG, and the page's stream of frames with overlays."""
+
+import asyncio
+import socket
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from aiohttp import web
+
+from stirwatch.model.arming import Arming
+from stirwatch.model.observation import Analysis
+from stirwatch.model.signals import Signal
+from stirwatch.model.video import Picture
+from stirwatch.outputs.web.access import Access
+from stirwatch.outputs.web.overlay import live_event
+from stirwatch.outputs.web.replies import PATIENCE_S
+from stirwatch.outputs.web.tap import Render, Tap
+from stirwatch.pictures.export import Exporter
+from stirwatch.settings.root import Settings
+
+_FRAME_WAIT_S = 5.0
+_STREAM_QUALITY = 75
+_SEND_BUFFER_BYTES = 128 * 1024  # the kernel's megabytes would put a slow link far behind
+
+
+class Live:
+    def __init__(
+        self,
+        settings: Callable[[], Settings],
+        watched: Signal[Analysis],
+        arming: Arming,
+        access: Access,
+    ) -> None:
+        self._settings, self._watched, self._arming = settings, watched, arming
+        self._access = access
+        self._viewers = 0
+        self._renderer = ThreadPoolExecutor(1, "live-view")
+
+    def routes(self) -> list[web.RouteDef]:
+        multipart = "multipart/x-mixed-replace; boundary=frame"
+        return [
+            self._route(
+                "/snapshot.jpg", self._still, lambda now: self._jpeg(now, now.frame.full())
+            ),
+            self._route(
+                "/background.jpg", self._still, lambda now: self._jpeg(now, now.background())
+            ),
+            self._route("/stream.mjpg", partial(self._stream, multipart), self._mjpeg_part),
+            self._route("/api/live", partial(self._stream, "text/event-stream"), self._live_event),
+        ]
+
+    def _route(
+        self,
+        path: str,
+        send: Callable[[Tap, web.Request], Awaitable[web.StreamResponse]],
+        take: Callable[[Analysis], Render],
+    ) -> web.RouteDef:
+        return web.get(path, partial(send, Tap(self._watched, take, self._renderer)))
+
+    def _jpeg(self, now: Analysis, picture: Picture, quality: int = 85) -> Render:
+        exporter, is_rec709 = Exporter.of(self._settings()), now.frame.stream.is_rec709
+        return partial(exporter.jpeg, picture.keep(), quality=quality, is_rec709=is_rec709)
+
+    def _mjpeg_part(self, analysis: Analysis) -> Render:
+        encode = self._jpeg(analysis, analysis.picture, _STREAM_QUALITY)
+
+        def render() -> bytes:
+            jpeg = encode()
+            head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
+            return head + jpeg + b"\r\n"
+
+        return render
+
+    def _live_event(self, analysis: Analysis) -> Render:
+        encode = self._jpeg(analysis, analysis.picture, _STREAM_QUALITY)
+        exporter, armed = Exporter.of(self._settings()), self._arming.armed
+        observation, event = analysis.observation, analysis.event
+        return lambda: live_event(encode(), observation, event, armed, exporter)
+
+    async def _still(self, tap: Tap, _request: web.Request) -> web.StreamResponse:
+        try:
+            jpeg = await asyncio.wait_for(tap.next(), _FRAME_WAIT_S)
+        except TimeoutError:
+            raise web.HTTPServiceUnavailable(text="No picture from the camera.") from None
+        return web.Response(body=jpeg, content_type="image/jpeg")
+
+    async def _stream(self, kind: str, tap: Tap, request: web.Request) -> web.StreamResponse:
+        if self._viewers >= self._settings().web.max_viewers:
+            raise web.HTTPServiceUnavailable(text="Too many viewers; see web.max_viewers.")
+        # The second header keeps nginx from holding frames back.
+        response = web.StreamResponse(headers={"Content-Type": kind, "X-Accel-Buffering": "no"})
+        if request.method == "HEAD" or (transport := request.transport) is None:
+            return response
+        connection = transport.get_extra_info("socket")
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
+        gate = self._access.gate
+        self._viewers += 1
+        try:
+            await response.prepare(request)
+            while self._access.gate is gate:  # a new password shuts out whoever had the old one
+                frame = await tap.next()
+                async with asyncio.timeout(PATIENCE_S):
+                    await response.write(frame)
+        except (TimeoutError, ConnectionError):
+            transport.abort()
+        finally:
+            self._viewers -= 1
+        return response

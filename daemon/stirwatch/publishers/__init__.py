@@ -1,1 +1,0 @@
-"""Adapters that push records to other systems."""

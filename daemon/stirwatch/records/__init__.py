@@ -1,1 +1,0 @@
-"""The records: one JSON object a line, the same in the log, on the socket and from `scan`."""

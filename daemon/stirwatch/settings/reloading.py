@@ -1,0 +1,23 @@
+"""Which changes to the file a running daemon takes up."""
+
+from msgspec.structs import replace
+
+from stirwatch.settings.root import Settings
+from stirwatch.settings.web import WebSettings
+
+RELOADABLE = ("detection", "events", "privacy", "schedule", "hooks")
+
+
+def reloaded(running: Settings, wanted: Settings) -> tuple[Settings, list[str]]:
+    """The settings to put in force, and the sections whose changes wait for a restart."""
+    changes = {name: getattr(wanted, name) for name in RELOADABLE}
+    # Only with the address that they were checked against: a password can't be dropped otherwise.
+    if _address(wanted.web) == _address(running.web):
+        changes["web"] = wanted.web
+    settings = replace(running, **changes)
+    names = wanted.__struct_fields__
+    return settings, [name for name in names if getattr(wanted, name) != getattr(settings, name)]
+
+
+def _address(web: WebSettings) -> tuple[bool, str, int]:
+    return web.enabled, web.host, web.port

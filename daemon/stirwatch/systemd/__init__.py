@@ -1,1 +1,0 @@
-"""Readiness, status, watchdog and journal, through systemd-python."""

@@ -1,0 +1,49 @@
+"""Detection fed with drawn blobs, so that tracks and zones are tested apart from the segmenter."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from segcore import Blob
+from stirwatch.analysis.detector import Detector
+from stirwatch.model.observation import Reason
+from stirwatch.settings.detection import DetectionSettings
+
+WIDTH, HEIGHT = 320, 240
+
+
+def result_of(boxes, moving=0.3):
+    """A result with one solid blob for each (x, y, width, height), cut to the picture."""
+    blobs = []
+    for x, y, width, height in boxes:
+        left, top = max(0, round(x)), max(0, round(y))
+        w, h = min(WIDTH, round(x + width)) - left, min(HEIGHT, round(y + height)) - top
+        if w > 0 and h > 0:
+            centre = left + w / 2, top + h / 2
+            blobs.append(
+                Blob(box=(left, top, w, h), area=w * h, centre=centre, contrast=50, moving=moving)
+            )
+    blobs.sort(key=lambda blob: -blob.area)
+    runs = sorted(
+        (row, x, x + w, index)
+        for index, (x, y, w, h) in enumerate(blob.box for blob in blobs)
+        for row in range(y, y + h)
+    )
+    runs = np.array(runs, np.int32).reshape(-1, 4)
+    return SimpleNamespace(blobs=tuple(blobs), runs=runs, learning=False, relit=False)
+
+
+def observe(boxes_at, seconds, fps=10, moving=0.3, **settings):
+    detector = Detector(DetectionSettings(**settings), WIDTH, HEIGHT, fps)
+    return [
+        detector.observe(result_of(boxes_at(n / fps), moving), n / fps)
+        for n in range(round(seconds * fps))
+    ]
+
+
+def first_motion_s(observations):
+    return next((o.offset_s for o in observations if o.reason is Reason.MOTION), None)
+
+
+def walker(time_s):
+    return [(-20 + 50 * time_s, 100, 20, 60)]
