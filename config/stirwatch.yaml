@@ -132,6 +132,15 @@ recording:
   #pre_roll: 3s
   # Video kept after the motion. At most 1min.
   #post_roll: 3s
+  # Also store doubtful motion, which alerts nobody and is deleted before events.
+  #activity: true
+  # Also record all the time while armed. This video is the first to be deleted.
+  #continuous: false
+  # Store a network camera's sound with its video.
+  #audio: false
+  # `camera` stores H.265 as it came. `h264` encodes it again, which costs much CPU. Choices:
+  # camera, h264.
+  #codec: camera
   # Draw the camera's name and the time on snapshots and on video that we encode.
   #overlay: true
   # Compression of video that we encode: lower is better and larger. From 15 to 40.

@@ -1,4 +1,5 @@
 from itertools import islice
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import cv2
@@ -39,7 +40,7 @@ def surveyed(pictures, fps=10):
         Frame(stream, number / fps, None, lambda picture=picture: Picture("yuyv", (picture,)))
         for number, picture in enumerate(pictures)
     )
-    return survey(frames, root.Settings())
+    return survey(SimpleNamespace(frames=lambda: frames), root.Settings())
 
 
 @pytest.fixture(autouse=True)

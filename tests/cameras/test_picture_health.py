@@ -7,6 +7,7 @@ from segcore import Segmenter
 from stirwatch.camera.file import FileSource
 from stirwatch.camera.health.monitor import PictureMonitor
 from stirwatch.model.bus import Bus
+from stirwatch.model.clock import Clock
 from stirwatch.model.problems import Problems
 from stirwatch.model.video import Picture
 from stirwatch.settings.analysis import AnalysisSettings
@@ -23,7 +24,7 @@ GLOW = 60 + 50 * np.outer(np.hanning(SIZE[1]), np.hanning(SIZE[0]))
 class Watch:
     def __init__(self, **settings):
         self.settings = HealthSettings(**settings)
-        self.bus, self.records, self.relearnt_at = Bus("test"), [], []
+        self.bus, self.records, self.relearnt_at = Bus("test", Clock()), [], []
         self.bus.subscribe(self.records.append)
         self.monitor = PictureMonitor(Problems(self.bus))
         self.segmenter = None

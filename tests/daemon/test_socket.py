@@ -30,7 +30,7 @@ class LaggingLog(list):
         return (record.line() for record in self[:-10] if record.seq >= seq)
 
 
-Status = defstruct("Status", [("state", str), ("last_seq", int)])
+Status = defstruct("Status", [("state", str), ("last_seq", int), ("armed", bool)])
 
 
 class Served(Parts):
@@ -52,7 +52,7 @@ class Served(Parts):
             self.arming,
             self.stats,
             Signal(),
-            lambda: Status(self.state, self.bus.next_seq - 1),
+            lambda: Status(self.state, self.bus.next_seq - 1, self.arming.armed),
         )
         await self.server.listen(self.path)
 

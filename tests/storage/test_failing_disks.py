@@ -9,7 +9,7 @@ import pytest
 
 from stirwatch.model.errors import StirwatchError
 from stirwatch.recording import encoder
-from stirwatch.storage import store, volume, watchman
+from stirwatch.storage import monitor, store, volume
 from tests.recording.numbered import play, unbroken
 from tests.recording.rig import PATHS, Rig, logged, stored_files
 from tests.storage.invariants import check_folder
@@ -22,7 +22,7 @@ HEAVY = {"size": (320, 240), "noise": 90, "recording": {"crf": 15}}
 
 @pytest.fixture(autouse=True)
 def _quick_watchman(monkeypatch):
-    monkeypatch.setattr(watchman, "_LOOK_EVERY_S", 0.05)
+    monkeypatch.setattr(monitor, "_LOOK_EVERY_S", 0.05)
     monkeypatch.setattr(store, "_RETRY_AFTER_S", 0.05)
     monkeypatch.setattr(store, "_LOOK_EVERY_S", 0.1)
 
@@ -167,7 +167,7 @@ def hang(monkeypatch):
     for name in ("pwrite", "fsync"):
         real = getattr(os, name)
         monkeypatch.setattr(os, name, lambda *args, real=real: flowing.wait() and real(*args))
-    monkeypatch.setattr(watchman, "BLOCKED_AFTER_S", 1.0)
+    monkeypatch.setattr(monitor, "BLOCKED_AFTER_S", 1.0)
     yield flowing
     flowing.set()
 
@@ -175,7 +175,7 @@ def hang(monkeypatch):
 @both_paths
 def test_a_hung_disk_holds_up_nothing_and_memory_is_bounded(tmp_path, path, hang, monkeypatch):
     monkeypatch.setattr(store, "MAX_WAITING_CLIP_BYTES", 100_000)
-    monkeypatch.setattr(watchman.SeqNote, "cover", lambda *_: None)  # it is on another disk
+    monkeypatch.setattr(monitor.SeqNote, "cover", lambda *_: None)  # it is on another disk
     with Rig(tmp_path / "s", path, noise=30) as rig:
         rig.feed(4)
         hang.clear()

@@ -13,6 +13,8 @@ RecordType = Literal[
     "motion_update",
     "motion_end",
     "snapshot",
+    "activity",
+    "segment",
     "clip",
     "clip_failed",
     "health",
