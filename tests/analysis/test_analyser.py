@@ -122,3 +122,32 @@ def test_only_analysed_frames_are_converted():
 
     Run("analysis: {fps: 1}")(script)
     assert converted == pytest.approx([0, 1, 2, 3], abs=0.25)
+
+
+def test_a_span_follows_its_event_and_ends_when_the_view_was_last_occupied():
+    run, spans, undecided = Run(), [], []
+    run.analyser.spans.subscribe(spans.append)
+    run.analyser.analysed.subscribe(lambda each: undecided.append((len(spans), each)))
+    run(lambda: filmed(14, [(3, 6)]))
+    start, end = run.records
+    assert {span.number for span in spans} == {1}
+    assert [span.is_open for span in spans] == [True] * (len(spans) - 1) + [False]
+    assert spans[-1].owner == start.event
+    assert spans[-1].from_s == pytest.approx(start.offset_s, abs=0.001)
+    assert spans[-1].until_s == pytest.approx(end.offset_s, abs=0.5)
+    assert all(each.undecided_from_s <= spans[0].from_s for sent, each in undecided if not sent)
+    assert undecided[-1][1].undecided_from_s == undecided[-1][1].frame.offset_s
+
+
+def test_an_event_ends_with_the_kinds_of_its_movers():
+    run = Run()
+
+    def name(analysis):
+        for mover in analysis.observation.movers:
+            if not mover.kind:
+                run.analyser.note_kind(mover.track, "person")
+                run.analyser.note_kind(10_000, "animal")
+
+    run.analyser.analysed.subscribe(name)
+    run(lambda: filmed(7, [(3, 6)]))
+    assert run.records[-1].objects == ("person",)

@@ -50,7 +50,7 @@ def test_an_event_starts_just_as_if_no_frame_were_skipped(seed, source):
     skipping, steady = Looks(), Looks(STEADY)
     for run in (skipping, steady):
         assert run(lambda: source(filmed(15, [walk], seed=seed))) == ["motion", "quiet"]
-    assert skipping.spacing_s(3, enters_s - 0.05) == {0.5} and steady.spacing_s(0, 15) == {0.1}
+    assert skipping.spacing_s(3, enters_s - 0.55) == {0.5} and steady.spacing_s(0, 15) == {0.1}
     assert skipping.announced_s[0] == steady.announced_s[0]
     assert (
         skipping.records[0].offset_s
@@ -65,7 +65,7 @@ def test_the_rate_follows_the_doubt():
     run(lambda: filmed(20, [(5, 9)]))
     assert run.spacing_s(6.5, 8.8) == {0.3}
     assert run.spacing_s(9.3, 15) == {0.1}  # the quiet gap, and a little after it
-    assert run.spacing_s(17, 20) == {0.5}
+    assert run.spacing_s(17, 19.8) == {0.5}
 
 
 def test_a_zone_without_motion_keeps_the_full_rate():
@@ -86,11 +86,29 @@ def test_a_camera_that_slows_down_is_looked_at_as_often():
     assert run.spacing_s(6, 12) == {0.5}
 
 
-def test_a_viewer_gets_every_frame():
-    run = Looks()
-    run.analyser.watched.subscribe(lambda _: None)
-    run(lambda: filmed(9, [(5, 9)]))
-    assert run.spacing_s(0, 9) == {0.1}
+def test_a_viewer_gets_every_frame_and_changes_nothing():
+    alone, watched, shown_s = Looks(), Looks(), []
+    watched.analyser.watched.subscribe(lambda each: shown_s.append(each.observation.offset_s))
+    for run in (alone, watched):
+        run(lambda: filmed(16, [(5, 9)]))
+    assert shown_s == [frame.offset_s for frame in filmed(16)]
+    assert watched.looked_s == alone.looked_s
+    assert [replace(r, time="") for r in watched.records] == [
+        replace(r, time="") for r in alone.records
+    ]
+    assert (watched.analyser.segmenter.centroids() == alone.analyser.segmenter.centroids()).all()
+
+
+def test_no_frame_before_the_next_look_is_looked_at():
+    run, asleep = Looks(), 0
+    for frame in filmed(16, [(5, 9)]):
+        next_look_s, looks = run.analyser.next_look_s(), len(run.looked_s)
+        run.analyser.add(frame)
+        assert (len(run.looked_s) > looks) == (frame.offset_s >= next_look_s)
+        asleep += frame.offset_s < next_look_s
+    assert asleep > 30
+    run.arming.trigger("bell")
+    assert run.analyser.next_look_s() == -np.inf
 
 
 @pytest.mark.parametrize("trigger_s", [5.0, 5.1, 5.2])

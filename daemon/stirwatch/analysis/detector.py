@@ -9,7 +9,7 @@ from stirwatch.analysis.tracker import Tracker
 from stirwatch.analysis.zones import Zone, ZoneMap, sensitivity_map
 from stirwatch.model.observation import NEARNESS, Observation, Reason, Sighting, ZoneActivity
 from stirwatch.model.polygons import Points
-from stirwatch.model.video import Stream
+from stirwatch.model.records import Kind
 from stirwatch.settings.detection import DetectionSettings, EventSettings
 from stirwatch.settings.root import Settings as RootSettings
 
@@ -31,20 +31,30 @@ class Detector:
     ) -> None:
         """`hidden` polygons, the privacy zones, are ignored like those in the settings."""
         self._width, self._height, self._fps = width, height, fps
+        self.size = width, height
         self._tracker = Tracker(width, height, confirm_s)
         self._model: tuple[int, float] | None = None
         self.reconfigure(settings, confirm_s=confirm_s, hidden=hidden)
 
     @classmethod
-    def for_stream(cls, settings: RootSettings, stream: Stream) -> Self:
+    def for_size(cls, settings: RootSettings, width: int, height: int) -> Self:
         return cls(
             settings.detection,
-            stream.analysis_width,
-            stream.analysis_height,
-            min(stream.fps, settings.analysis.fps),
+            width,
+            height,
+            settings.analysis.fps,
             confirm_s=settings.events.confirm_s,
             hidden=[area.points for area in settings.privacy.values()],
         )
+
+    def reconfigure_from(self, settings: RootSettings) -> None:
+        hidden = [area.points for area in settings.privacy.values()]
+        self.reconfigure(settings.detection, confirm_s=settings.events.confirm_s, hidden=hidden)
+
+    def note_kind(self, number: int, kind: Kind) -> None:
+        for track in self._tracker.tracks:
+            if track.number == number:
+                track.kind = kind
 
     def reconfigure(
         self,
@@ -87,6 +97,13 @@ class Detector:
         """`picture`, `layout` and `exposure` are as for `Segmenter.apply`."""
         return self.observe(self.segmenter.apply(picture, layout, exposure), offset_s)
 
+    def process_if_quiet(
+        self, picture: Frame, layout: Layout, offset_s: float, exposure: float | None = None
+    ) -> Observation | None:
+        """None, and nothing is learnt, if anything has changed."""
+        result = self.segmenter.apply_if_quiet(picture, layout, exposure)
+        return self.observe(result, offset_s) if result else None
+
     def observe(self, result: Result, offset_s: float) -> Observation:
         if result.learning:
             self._tracker.forget(offset_s)
@@ -111,7 +128,9 @@ class Detector:
         reason = max(
             (backdrop, *(sighting.reason for sighting in sightings)), key=NEARNESS.__getitem__
         )
-        return Observation(offset_s, result, sightings, tuple(activities.values()), reason, area)
+        from_s = min((track.began_s for track in self._tracker.tracks), default=offset_s)
+        zones = tuple(activities.values())
+        return Observation(offset_s, result, sightings, zones, reason, area, from_s)
 
     def _sight(
         self, track: Track, verdict: Reason, zones: list[Zone], activities: dict[str, ZoneActivity]
@@ -150,4 +169,7 @@ class Detector:
             max(reasons, key=NEARNESS.__getitem__, default=Reason.OUTSIDE_ZONES),
             track.began_s,
             track.path,
+            float(track.steps),
+            bool(names) and (track.confirmed or track.steps >= 2),
+            track.kind,
         )

@@ -1,4 +1,4 @@
-"""Turns the event state machine's changes into records and highlights."""
+"""Turns the event state machine's changes into records, highlights and spans."""
 
 from collections.abc import Iterable
 
@@ -9,13 +9,17 @@ from stirwatch.model.bus import Bus
 from stirwatch.model.observation import Analysis, Highlight
 from stirwatch.model.records import Box, MotionEnd, MotionStart, MotionUpdate, Peak, TrackPath
 from stirwatch.model.signals import Signal
+from stirwatch.model.spans import Span
 from stirwatch.model.stats import Stats
 
 
 class EventRecords:
-    def __init__(self, bus: Bus, stats: Stats, highlights: Signal[Highlight]) -> None:
+    def __init__(
+        self, bus: Bus, stats: Stats, highlights: Signal[Highlight], spans: Signal[Span]
+    ) -> None:
         self.event: int | None = None  # the open one's id
         self._bus, self._stats, self._highlights = bus, stats, highlights
+        self._spans, self._span = spans, Span(0, 0.0, 0.0)
         self._trigger_label: str | None = None
         self._active_zones: tuple[str, ...] = ()
 
@@ -34,7 +38,9 @@ class EventRecords:
                 highlight = Highlight(change.kind, event_id, replace(analysis, event=event_id))
                 self._highlights.send(highlight)
 
-    def announce_zones(self, event: Event) -> None:
+    def announce_progress(self, event: Event) -> None:
+        if event.occupied_s > self._span.until_s:
+            self._send(replace(self._span, until_s=event.occupied_s))
         active = event.active_zones
         if active != self._active_zones and (event_id := self.event):
             self._active_zones = active
@@ -57,6 +63,11 @@ class EventRecords:
         )
         self.event = self._bus.publish(start).event
         self._stats.count("events")
+        self._send(Span(self._span.number + 1, event.start_s, event.occupied_s, self.event))
+
+    def _send(self, span: Span) -> None:
+        self._span = span
+        self._spans.send(span)
 
     def _end(self, event: Event, event_id: int) -> None:
         self.event = None
@@ -68,8 +79,10 @@ class EventRecords:
             zones=event.zones,
             peak=Peak(round(event.peak_s, 3), round(event.peak_area, 6), _boxes(event.peak_boxes)),
             tracks=_tracks(event),
+            objects=event.objects,
         )
         self._bus.publish(end)
+        self._send(replace(self._span, until_s=event.occupied_s, is_open=False))
 
 
 def _boxes(boxes: Iterable[Box]) -> tuple[Box, ...]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stirwatch.model.observation import Observation, PathPoint, Reason
-from stirwatch.model.records import Box
+from stirwatch.model.records import Box, Kind
 from stirwatch.settings.detection import EventSettings
 
 MAX_EVENT_TRACKS = 16
@@ -39,6 +39,8 @@ class Event(Struct, frozen=True):
     peak_area: float
     peak_boxes: tuple[Box, ...]
     tracks: tuple[TrackPath, ...]
+    occupied_s: float = 0.0  # when a mover was last in view, even standing still
+    objects: tuple[Kind, ...] = ()
     end_reason: str | None = None
 
 
@@ -56,6 +58,7 @@ class EventMachine:
         self._earliest_start_s = -math.inf
         self._zones_seen_s: dict[str, float] = {}
         self._resting_places: dict[int, Box] = {}  # of movers that stopped in view
+        self._movers: set[int] = set()  # of the open event
 
     def reconfigure(self, settings: EventSettings) -> None:
         self._settings = settings
@@ -64,11 +67,26 @@ class EventMachine:
         """Count the next frame, and those for `duration_s` after it, as motion."""
         self._trigger_for_s = max(duration_s, self._trigger_for_s or 0.0)
 
+    def note_kind(self, track: int, kind: Kind) -> None:
+        """For a mover that may have left by the time that its kind is known."""
+        if (event := self.current) and track in self._movers and kind not in event.objects:
+            self.current = replace(event, objects=(*event.objects, kind))
+
+    def start_nothing_before(self, offset_s: float) -> None:
+        self._earliest_start_s = max(self._earliest_start_s, offset_s)
+
+    def earliest_start_s(self, now_s: float, began_s: float) -> float:
+        """When the next event would be dated, if it were of something that began then."""
+        # Something long in view, but outside the zones or too small, only now counts as motion.
+        longest_ago_s = now_s - self._settings.confirm_s - _MAX_HINDSIGHT_S
+        after_s = self.current.last_seen_s if self.current else self._earliest_start_s
+        return min(now_s, max(began_s, longest_ago_s, after_s))
+
     def update(self, observation: Observation, armed: bool = True) -> list[Change]:
         now_s = observation.offset_s
         if not armed:
             changes = self.finish("disarmed")
-            self._earliest_start_s = now_s
+            self.start_nothing_before(now_s)
             return changes
         if self._trigger_for_s is not None:
             self._triggered_until_s = max(self._triggered_until_s, now_s + self._trigger_for_s)
@@ -83,13 +101,15 @@ class EventMachine:
             still_s = min(_AT_REST_AFTER_S, settings.quiet_gap_s)
             if observation.reason is Reason.STOPPED and now_s - event.last_seen_s >= still_s:
                 self._note_resting_places(observation)
+            if observation.reason is Reason.STOPPED or self._resting_places:
+                self.current = event = replace(event, occupied_s=now_s)
             wait_s = max(settings.quiet_gap_s, settings.linger_s if self._resting_places else 0.0)
             if now_s - event.last_seen_s >= wait_s:
                 return [self._end(event, "quiet")]
         if now_s - event.start_s >= self._settings.max_length_s:
             if not active:
                 return [self._end(event, "max_length")]
-            ended = self._end(replace(event, last_seen_s=now_s), "max_length")
+            ended = self._end(replace(event, last_seen_s=now_s, occupied_s=now_s), "max_length")
             return [ended, self._start(observation, continues=True)]
         if not active:
             return []
@@ -115,9 +135,7 @@ class EventMachine:
         now_s = observation.offset_s
         movers = observation.movers
         began_s = min((mover.began_s for mover in movers), default=now_s)
-        # Something long in view, but outside the zones or too small, only now counts as motion.
-        lead_s = self._settings.confirm_s + _MAX_HINDSIGHT_S
-        start_s = max(began_s, now_s - lead_s, self._earliest_start_s)
+        start_s = self.earliest_start_s(now_s, began_s)
         cause: Literal["motion", "trigger"] = "motion" if movers else "trigger"
         blank = Event(start_s, now_s, cause, continues, (), (), (), 0.0, now_s, 0.0, (), ())
         self.current = _at_peak(self._extend(blank, observation), now_s)
@@ -128,6 +146,7 @@ class EventMachine:
         movers = observation.movers
         paths = {path.track: path for path in event.tracks}
         for mover in movers:
+            self._movers.add(mover.track)
             if not any(_is_near(mover.centre, box) for box in self._resting_places.values()):
                 self._resting_places = {}
             self._zones_seen_s.update(dict.fromkeys(mover.zones, now_s))
@@ -136,6 +155,8 @@ class EventMachine:
         return replace(
             event,
             last_seen_s=now_s,
+            occupied_s=now_s,
+            objects=tuple(dict.fromkeys((*event.objects, *(m.kind for m in movers if m.kind)))),
             zones=tuple(self._zones_seen_s),
             active_zones=tuple(
                 name
@@ -150,7 +171,7 @@ class EventMachine:
     def _end(self, event: Event, reason: str) -> Change:
         self.current = None
         self._earliest_start_s = event.last_seen_s
-        self._zones_seen_s, self._resting_places = {}, {}
+        self._zones_seen_s, self._resting_places, self._movers = {}, {}, set()
         return Change("end", replace(event, end_reason=reason))
 
 

@@ -1,108 +1,89 @@
-"""Spares the detector the frames that can decide nothing.
+"""Chooses the frames to look at, by their offsets alone.
 
-While nothing changes: whatever becomes an event is in view for the confirmation time, so one look
-in that time finds it. The frames since the last look are kept, and are then analysed after all.
+While nothing changes: a look that finds something goes back over the frames since the last one,
+which were kept. So a visit is lost only if it falls wholly between two looks.
 
 While every zone has a confirmed mover: the event goes on whatever the next frame shows. The full
 rate is back as soon as a look leaves any doubt.
 """
 
 import math
-from collections import deque
-from collections.abc import Callable
-from typing import Self
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from stirwatch.analysis.detector import Detector
+from stirwatch.analysis.pace import Pacer
 from stirwatch.model.observation import Observation, Reason
-from stirwatch.model.video import Frame, Picture, Stream
+from stirwatch.model.video import Frame
 from stirwatch.settings.root import Settings
 
 IDLE_AFTER_S = 2.0
 MAX_SKIPPED_FRAMES = 8  # which bounds the memory that they take
 
 
-class _Kept(Struct, frozen=True):
-    picture: Callable[[], Picture]
-    offset_s: float
-    exposure: float | None
-
-
 class FrameSkipper:
-    """Offer each frame to `skips`. If it declines, call `look` and then `plan`."""
+    """Offer each frame to `is_paced` and then to `skips`. After a look, call `plan`."""
 
-    def __init__(self, detector: Detector, settings: Settings) -> None:
-        self.detector = detector
-        self._stirred_s = -math.inf
-        self._set_rates(settings)
+    def __init__(self, settings: Settings) -> None:
+        self._stirred_s = self._offered_s = self._skip_until_s = -math.inf
+        self._camera_period_s = 0.0
+        self._is_idle = False
+        self._unseen: list[Frame] = []
+        self._pacer = Pacer(settings.analysis.fps)
+        self.reconfigure(settings)
 
-    @classmethod
-    def for_stream(cls, settings: Settings, stream: Stream) -> Self:
-        return cls(Detector.for_stream(settings, stream), settings)
+    @property
+    def next_frame_s(self) -> float:
+        return self._pacer.next_s
+
+    @property
+    def next_look_s(self) -> float:
+        return max(self._pacer.next_s, self._skip_until_s)
 
     def reconfigure(self, settings: Settings) -> None:
-        hidden = [area.points for area in settings.privacy.values()]
-        confirm_s = settings.events.confirm_s
-        self.detector.reconfigure(settings.detection, confirm_s=confirm_s, hidden=hidden)
-        self._set_rates(settings)
+        analysis, events = settings.analysis, settings.events
+        self._pacer.period_s = 1 / analysis.fps
+        longest_s = (MAX_SKIPPED_FRAMES + 1) / analysis.fps
+        self._idle_period_s = min(1 / analysis.idle_fps, events.confirm_s, longest_s)
+        self._motion_period_s = min(1 / analysis.motion_fps, events.quiet_gap_s / 4, longest_s)
+        self._skip_until_s = -math.inf
 
     def reset(self) -> None:
-        self.detector.reset()
-        self._unseen = self._skips_left = 0
+        self._unseen, self._skip_until_s = [], -math.inf
+
+    def is_paced(self, offset_s: float) -> bool:
+        self._camera_period_s, self._offered_s = offset_s - self._offered_s, offset_s
+        return self._pacer.is_due(offset_s)
 
     def skips(self, frame: Frame) -> bool:
-        if not self._skips_left or frame.offset_s >= self._skip_until_s:
+        if frame.offset_s >= self._skip_until_s:
             return False
-        self._skips_left -= 1
         if self._is_idle:
-            picture = _copied(frame.analysis()) if frame.stream.is_borrowed else frame.analysis
-            self._kept.append(_Kept(picture, frame.offset_s, frame.exposure))
-            self._unseen += 1
-        else:
-            self.detector.segmenter.skip()
+            self._unseen.append(_kept(frame))
         return True
 
-    def look(self, picture: Picture, offset_s: float, exposure: float | None) -> Observation:
-        detector, pixels, layout = self.detector, picture.pixels, picture.layout
-        unseen, self._unseen = self._unseen, 0
-        if unseen and (result := detector.segmenter.apply_if_quiet(pixels, layout, exposure)):
-            return detector.observe(result, offset_s)
-        # Only the tracks gain by these frames: they span too little time to confirm one.
-        for age in range(unseen, 0, -1):
-            kept = self._kept[-age]
-            earlier = kept.picture()
-            detector.process(earlier.pixels, earlier.layout, kept.offset_s, kept.exposure)
-        return detector.process(pixels, layout, offset_s, exposure)
+    def take_unseen(self) -> list[Frame]:
+        """The frames skipped while idle, oldest first."""
+        unseen, self._unseen = self._unseen, []
+        return unseen
 
     def plan(self, seen: Observation, in_event: bool) -> None:
-        """Decide how many of the next frames to skip."""
-        if in_event or not seen.result.quiet:
-            self._stirred_s = seen.offset_s
-        self._is_idle = seen.offset_s - self._stirred_s >= IDLE_AFTER_S
+        now_s, result = seen.offset_s, seen.result
+        if in_event or not result.quiet:
+            self._stirred_s = now_s
+        self._is_idle = now_s - self._stirred_s >= IDLE_AFTER_S
         if self._is_idle:
-            self._skips_left = self._idle_skips
+            period_s = self._idle_period_s
+        elif not result.relit and all(zone.reason is Reason.MOTION for zone in seen.zones):
+            period_s = self._motion_period_s
         else:
-            is_sure = all(zone.reason is Reason.MOTION for zone in seen.zones)
-            self._skips_left = self._motion_skips if is_sure and not seen.result.relit else 0
-        # Counting alone would wait too long for a camera that has slowed down.
-        self._skip_until_s = seen.offset_s + (self._skips_left + 0.75) / self._fps
-
-    def _set_rates(self, settings: Settings) -> None:
-        analysis, events = settings.analysis, settings.events
-        self._fps = self.detector.segmenter.fps
-        self._idle_skips = self._skips_within(min(1 / analysis.idle_fps, events.confirm_s))
-        self._motion_skips = self._skips_within(
-            min(1 / analysis.motion_fps, events.quiet_gap_s / 4)
-        )
-        # Frames leave one at a time. Freed together, their memory would go back to the system.
-        self._kept: deque[_Kept] = deque(maxlen=self._idle_skips)
-        self._unseen = self._skips_left = 0
-
-    def _skips_within(self, between_looks_s: float) -> int:
-        return min(max(math.floor(between_looks_s * self._fps + 0.01) - 1, 0), MAX_SKIPPED_FRAMES)
+            period_s = 0.0
+        # The next look is at the last frame that comes within the period.
+        frame_s = max(self._camera_period_s, self._pacer.period_s)
+        self._skip_until_s = now_s + period_s - 0.9 * frame_s
 
 
-def _copied(picture: Picture) -> Callable[[], Picture]:
-    copy = picture.keep()
-    return lambda: copy
+def _kept(frame: Frame) -> Frame:
+    if not frame.stream.is_borrowed:  # goes when pictures are no longer borrowed
+        return frame
+    copy = frame.analysis().keep()
+    return replace(frame, analysis=lambda: copy)

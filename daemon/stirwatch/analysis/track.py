@@ -9,6 +9,7 @@ import math
 
 from stirwatch.analysis.shapes import Shape, travel_px
 from stirwatch.model.observation import PathPoint
+from stirwatch.model.records import Kind
 
 MAX_PATH_POINTS = 32
 MAX_AREA_RATIO = 4.0  # between two sightings of one thing
@@ -43,6 +44,7 @@ class Track:
 
     def __init__(self, number: int, shape: Shape, now_s: float, width: int, height: int) -> None:
         self.number = number
+        self.kind: Kind | None = None
         self.shape = shape
         self.whole_shape = shape  # what stands still fades from the mask, but is still there
         self.usual_area = float(shape.area)  # while it stirs

@@ -1,5 +1,6 @@
 """What detection makes of one frame. Places and sizes are fractions of the picture."""
 
+import math
 from collections.abc import Callable
 from enum import StrEnum
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from segcore import Result
-from stirwatch.model.records import Box
+from stirwatch.model.records import Box, Kind
 from stirwatch.model.video import Frame, Picture
 
 PathPoint = tuple[float, float, float]  # offset_s, x, y
@@ -25,6 +26,7 @@ class Reason(StrEnum):
     TOO_BRIEF = "too_brief"
     IN_PLACE = "in_place"
     RESTLESS = "restless"
+    FAINT = "faint"
     STOPPED = "stopped"
     DISARMED = "disarmed"
     MOTION = "motion"
@@ -46,6 +48,7 @@ _TEXTS = {
     Reason.TOO_BRIEF: "gone before the confirmation time, like rain or an insect",
     Reason.IN_PLACE: "changed without going anywhere, like a flicker or a clock",
     Reason.RESTLESS: "moved too little for a place where much else stirs, like leaves or snow",
+    Reason.FAINT: "too faint to be sure of, which more sensitivity would help",
     Reason.STOPPED: "something that had moved stood still",
     Reason.DISARMED: "something moved while the camera was disarmed",
     Reason.MOTION: "something moved",
@@ -63,6 +66,9 @@ class Sighting(Struct, frozen=True):
     reason: Reason
     began_s: float
     path: tuple[PathPoint, ...]  # its way here, at most a few dozen points
+    score: float = 0.0  # the log-odds that it is a visitor
+    is_candidate: bool = False  # at least doubtful: in a zone, and over the lower level
+    kind: Kind | None = None
 
 
 class ZoneActivity(Struct, frozen=True):
@@ -79,6 +85,7 @@ class Observation(Struct, frozen=True):
     zones: tuple[ZoneActivity, ...]
     reason: Reason  # the nearest that anything came to an event
     area: float  # of the largest blob
+    stirring_from_s: float = math.inf  # the earliest `began_s` of any track, seen now or not
 
     @property
     def movers(self) -> list[Sighting]:
@@ -93,6 +100,7 @@ class Analysis(Struct, frozen=True):
     observation: Observation
     event: int | None  # the open event's id
     background: Callable[[], Picture]  # what has been learnt; costs a picture's worth of work
+    undecided_from_s: float = -math.inf  # no span that is yet to open will begin before this
 
 
 class Highlight(Struct, frozen=True):

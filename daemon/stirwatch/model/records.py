@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 Box: TypeAlias = tuple[float, float, float, float]  # x, y, width, height
+Kind: TypeAlias = Literal["person", "vehicle", "animal"]
 
 FORMAT_VERSION = 1
 
@@ -70,6 +71,7 @@ class MotionEnd(Record, frozen=True, kw_only=True, tag="motion_end"):
     zones: tuple[str, ...] = ()
     peak: Peak | None = None
     tracks: tuple[TrackPath, ...] = ()
+    objects: tuple[Kind, ...] = ()  # the kinds of its tracks, in the order that they were found
 
 
 class Snapshot(Record, frozen=True, kw_only=True, tag="snapshot"):
