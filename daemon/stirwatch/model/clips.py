@@ -50,9 +50,11 @@ class ClipStore(Protocol):
     def takes_clips(self) -> bool:
         """False while the disk is full, or too much is waiting for it."""
 
-    def open_clip(self, event: int) -> ClipOutput: ...
+    def open_clip(self, subject: Subject) -> ClipOutput:
+        """Again with the same event or draft, it opens the next part."""
 
-    def clip_failed(self, event: int, reason: str) -> None: ...
+    def clip_failed(self, subject: Subject, reason: str) -> None:
+        """Under no lock. Activity with no video at all still gets its record and snapshot."""
 
 
 # Cuts an unfinished MP4 back to its playable part. None if there is none.

@@ -77,8 +77,8 @@ class MotionEnd(Record, frozen=True, kw_only=True, tag="motion_end"):
 class Snapshot(Record, frozen=True, kw_only=True, tag="snapshot"):
     event: int
     moment: Literal["start", "peak"]
-    path: str
-    mask: str
+    path: str = ""  # storage fills in both
+    mask: str = ""
 
 
 class Clip(Record, frozen=True, kw_only=True, tag="clip"):
@@ -108,7 +108,9 @@ class Activity(Record, frozen=True, kw_only=True, tag="activity"):
     boxes: tuple[Box, ...] = ()  # in the snapshot
     snapshot: str | None = None
     path: str | None = None  # None if its video could not be stored
+    part: int = 1  # each part of its video has a record, and the first has the snapshot
     start_s: float = 0.0  # the offset of the video's first frame
+    video_s: float = 0.0  # the video's length
     size_bytes: int = 0
     interrupted: bool = False
 
@@ -134,3 +136,23 @@ class Health(Record, frozen=True, kw_only=True, tag="health"):
 class Armed(Record, frozen=True, kw_only=True, tag="armed"):
     armed: bool
     by: str  # socket, web, mqtt or schedule
+
+
+class Downtime(Record, frozen=True, kw_only=True, tag="downtime"):
+    """The daemon has started again. It was not running until this record's time."""
+
+    cause: Literal["stopped", "crash", "power_cut"]
+    since: str | None  # when it stopped; after a crash or a power cut, its last sign of life
+
+
+class Kept(Record, frozen=True, kw_only=True, tag="kept"):
+    event: int  # or an activity's id
+    kept: bool
+    by: str
+
+
+class Deleted(Record, frozen=True, kw_only=True, tag="deleted"):
+    """By the owner. Retention makes no records."""
+
+    event: int  # or an activity's id
+    by: str

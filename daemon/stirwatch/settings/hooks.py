@@ -19,6 +19,9 @@ RecordType = Literal[
     "clip_failed",
     "health",
     "armed",
+    "downtime",
+    "kept",
+    "deleted",
 ]
 FILE_ARGUMENT = "{file}"
 
