@@ -175,3 +175,18 @@ def test_units():
     assert {text: parse_duration(text) for text in durations} == durations
     sizes = {"8GB": 8 * 10**9, "1.5 gb": 1_500_000_000, "64MiB": 2**26, "2G": 2 * 10**9, "10": 10}
     assert {text: parse_size(text) for text in sizes} == sizes
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("web: {password: hunter2}", "set it with `stirwatch password`"),
+        ("cameras:\n  door: {}\n  garden: {}", "install.sh --camera NAME"),
+        ("# Motion\ndaemon off\n; pid_file value\nwidth 640\n", "`stirwatch from-motion "),
+        ("netcam_url rtsp://me:hunter2@cam/\n", "`stirwatch from-motion "),
+        ("# @enabled on\ncamera camera-1.conf\n", "`stirwatch from-motion "),
+        ("camera: door\nthreshold 1500\n", "not valid YAML"),
+    ],
+)
+def test_hints_point_to_the_real_cure(text, hint):
+    assert hint in refusal(text)

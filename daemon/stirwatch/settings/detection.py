@@ -3,6 +3,7 @@ from typing import Annotated, TypeAlias
 from msgspec import Meta, field
 
 from stirwatch.settings.base import HOUR_S, Section, SettingError, about, duration
+from stirwatch.settings.outline import check_outline
 
 MAX_AREAS = 16
 MAX_CORNERS = 64
@@ -31,10 +32,10 @@ class AreaSettings(Section):
                     f"[{x:g}, {y:g}] is outside the picture: "
                     "corners are fractions of it, from 0 to 1, not pixels",
                 )
-        (x0, y0), *others = self.points
-        spokes = [(x - x0, y - y0) for x, y in others]
-        if all(abs(ax * by - ay * bx) < 1e-9 for ax, ay in spokes for bx, by in spokes):
-            raise SettingError("points", "the corners are on one line, so they enclose nothing")
+        try:
+            check_outline(self.points)
+        except ValueError as error:
+            raise SettingError("points", str(error)) from None
 
 
 class ZoneSettings(AreaSettings):

@@ -1,8 +1,12 @@
 """YAML to a tree of nodes that know their lines, within limits of size and nesting."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
+
+from stirwatch.settings.credentials import HIDDEN, LOGIN_KEYS, QUOTE_IT
 
 MAX_FILE_BYTES = 128_000
 MAX_DEPTH = 16
@@ -11,6 +15,7 @@ MAX_VALUE_CHARS = 4096
 
 NO_BREAK_SPACE = "this line has a no-break space; retype its spaces"
 _STANDARD_TAG = "tag:yaml.org,2002:"
+_LOGIN_ENTRY = re.compile(rf"(?:^|[{{,]) *({'|'.join(LOGIN_KEYS)}) *: ")
 
 
 class DocumentError(Exception):
@@ -32,9 +37,39 @@ def parse_document(data: bytes) -> yaml.Node | None:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         if (position := data.find("\xa0".encode())) >= 0:  # as pasted from a web page
             raise DocumentError(data.count(b"\n", 0, position) + 1, NO_BREAK_SPACE) from None
-        raise DocumentError(line, _explain(error)) from None
+        raise _login_mistake(error) or DocumentError(line, _explain(error)) from None
     except (ValueError, OverflowError):  # PyYAML passes an escape such as "\UFFFFFFFF" to chr()
         raise DocumentError(1, "not valid YAML: a \\U escape names no character") from None
+
+
+def entries_in(node: yaml.Node, key: str = "") -> Iterator[tuple[str, str]]:
+    """Every key with each single value that it holds, or with "" if it holds none directly."""
+    yield key, node.value if isinstance(node, yaml.ScalarNode) else ""
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield from entries_in(item, key)
+    elif isinstance(node, yaml.MappingNode):
+        for name, value in node.value:
+            yield from entries_in(value, name.value if isinstance(name, yaml.ScalarNode) else "")
+
+
+def line_around(mark: Any) -> tuple[str, str]:
+    """The text of a mark's line, before it and from it on."""
+    before, after = mark.buffer[: mark.pointer], mark.buffer[mark.pointer :]
+    return re.split(r"[\r\n]", before)[-1], re.split(r"[\r\n\0]", after)[0]
+
+
+def _login_mistake(error: yaml.MarkedYAMLError) -> DocumentError | None:
+    """A password that YAML took for its own punctuation."""
+    opens_value = error.context and "block" not in error.context.replace("block scalar", "")
+    for mark in filter(None, [error.context_mark if opens_value else None, error.problem_mark]):
+        before, after = line_around(mark)
+        if after.startswith("{"):  # a whole section on one line
+            before += after
+        if (entry := _LOGIN_ENTRY.search(before)) and "'\\t'" not in str(error.problem):
+            key = "password" if "password" in before else entry[1]
+            return DocumentError(mark.line + 1, f"not valid YAML: if it is the {key}, {QUOTE_IT}")
+    return None
 
 
 def _explain(error: yaml.MarkedYAMLError) -> str:
@@ -49,7 +84,8 @@ def _explain(error: yaml.MarkedYAMLError) -> str:
         return "not valid YAML: remove the backticks"
     if error.context and error.context_mark:
         problem += f" ({error.context}, from line {error.context_mark.line + 1})"
-    return f"not valid YAML: {problem}"
+    # PyYAML quotes anchors and tags, which a password can look like.
+    return "not valid YAML: " + re.sub(r"'[\w!-]{2,}'", repr(HIDDEN), problem)
 
 
 class _BoundedLoader(yaml.SafeLoader):

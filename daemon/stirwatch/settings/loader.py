@@ -1,5 +1,6 @@
 """Reads the configuration strictly. Each mistake is reported as `file:line: key: cause`."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,18 +9,28 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from stirwatch.model.errors import ConfigError
 from stirwatch.settings.base import SettingError
+from stirwatch.settings.credentials import (
+    LOGIN_KEYS,
+    QUOTE_IT,
+    refuse_address,
+    shown_key,
+    without_credentials,
+)
 from stirwatch.settings.document import (
     MAX_FILE_BYTES,
     NO_BREAK_SPACE,
     DocumentError,
+    entries_in,
+    line_around,
     parse_document,
 )
 from stirwatch.settings.root import Settings
 from stirwatch.settings.scalars import check_length, read_scalar
 from stirwatch.settings.schema import Shape, fields_of, shape_of
-from stirwatch.settings.spelling import unknown_key
+from stirwatch.settings.spelling import is_motions_file, unknown_key
 
 MAX_MISTAKES = 10
+_NO_COLON = "a key here has no colon; between { and }, put text that has a comma in quotes"
 Key = tuple[str, ...]
 
 
@@ -34,21 +45,32 @@ def load_settings(path: Path) -> Settings:
 
 def parse_settings(text: str | bytes, path: Path = Path("stirwatch.yaml")) -> Settings:
     """`path` is named in messages, and relative paths start from its folder."""
+    data = text.encode() if isinstance(text, str) else text
     try:
-        root = parse_document(text.encode() if isinstance(text, str) else text)
+        return _parse(data, path)
+    except ConfigError:
+        if is_motions_file(data):
+            cure = f"convert it with `stirwatch from-motion {path}`"
+            raise ConfigError(f"{path}:1: this is a configuration of Motion's; {cure}") from None
+        raise
+
+
+def _parse(data: bytes, path: Path) -> Settings:
+    try:
+        root = parse_document(data)
     except DocumentError as error:
         raise ConfigError(f"{path}:{error.line}: {error}") from None
     if root is None:
         return Settings()
-    reader = _Reader(path)
+    reader = _Reader(path, root)
     settings: Settings = reader.read(root, shape_of(Settings), ())
     reader.raise_mistakes()
     return settings
 
 
 class _Reader:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, root: Node) -> None:
+        self._path, self._root = path, root
         self._folder = path.absolute().parent
         self._lines: dict[Key, int] = {}
         self._mistakes: list[str] = []
@@ -71,13 +93,12 @@ class _Reader:
             raise ConfigError("\n".join(self._mistakes))
 
     def _note(self, key: Key, cause: str, line: int | None = None) -> None:
+        """Every message leaves through here."""
         known = key
         while known not in self._lines:
             known = known[:-1]
-        name = ".".join(
-            part if part.isprintable() and part.strip() == part != "" else ascii(part)
-            for part in key
-        )
+        name = ".".join(map(shown_key, key))
+        cause = without_credentials(cause, *zip(*entries_in(self._root), strict=True))
         place = f"{self._path}:{line or self._lines[known]}"
         self._mistakes.append(f"{place}: {name}: {cause}" if name else f"{place}: {cause}")
         if len(self._mistakes) == MAX_MISTAKES:
@@ -85,6 +106,8 @@ class _Reader:
 
     def _value(self, node: Node, shape: Shape, key: Key) -> Any:
         if node.tag.endswith(":null") and isinstance(node, ScalarNode):
+            if key and key[-1] in LOGIN_KEYS and _is_swallowed(node):
+                raise ValueError(f"YAML takes this for a comment or an anchor; {QUOTE_IT}")
             # A bare `mqtt:` is a section that is present; `mqtt: null` is one that isn't.
             if shape.optional and (node.value or not shape.is_section):
                 return None
@@ -100,6 +123,8 @@ class _Reader:
             return self._items(node, shape, key)
         if not isinstance(node, ScalarNode):
             raise ValueError("must be a single value; quote text that has brackets")
+        if shape.kind is Path or key == ("camera",):
+            refuse_address(node.value)
         return read_scalar(node.value, shape, self._folder)
 
     def _section(self, node: Node, shape: Shape, key: Key) -> Any:
@@ -126,6 +151,7 @@ class _Reader:
         check_length(len(entries), shape, "entries")
         named = {}
         for name, value in entries:
+            refuse_address(name)
             inner = (*key, name)
             named[self.read(ScalarNode("", name, value.start_mark), names, inner)] = self.read(
                 value, values, inner
@@ -159,6 +185,8 @@ class _Reader:
                     self._note(key, "a key must be a single word", line)
                 elif "\xa0" in name:
                     self._note(key, NO_BREAK_SPACE, line)
+                elif _lacks_colon(name_node, value):  # it may be the rest of a password
+                    self._note(key, _NO_COLON, line)
                 elif name_node.tag.endswith(":merge"):
                     mappings += value.value if isinstance(value, SequenceNode) else [value]
                 elif name in own_lines:
@@ -169,6 +197,17 @@ class _Reader:
                         seen.add(name)
                         self._lines[(*key, name)] = line
                         yield name, value
+
+
+def _lacks_colon(name: ScalarNode, value: Node) -> bool:
+    if value.value or ":" in name.value:
+        return False
+    return not line_around(name.end_mark)[1].lstrip().startswith(":")
+
+
+def _is_swallowed(empty: ScalarNode) -> bool:
+    """As in `password: #secret#` or `password: &secret`, unlike `password:  # none yet`."""
+    return not empty.value and bool(re.match(r"&|\s*#\S", line_around(empty.start_mark)[1]))
 
 
 def _line(node: Node) -> int:
