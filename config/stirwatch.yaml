@@ -167,6 +167,16 @@ web:
   #allowed_hosts: []
   # Live streams open at once. From 1 to 32.
   #max_viewers: 8
+  # The page's address in links, such as those in notifications.
+  #public_url:
+  # Let the page change areas, detection, recording, schedule and orientation.
+  #edit_settings: true
+  # Show this board's other cameras on this page, and this camera on theirs.
+  #neighbours: true
+  # Cameras on other boards to show on this page, by name.
+  #cameras: {}
+  # Sites that may show the page in a frame, such as http://homeassistant.local:8123.
+  #framed_by: []
 
 # MQTT and Home Assistant. Off unless the section is present.
 #mqtt:

@@ -4,7 +4,7 @@ import sys
 import pytest
 import yaml
 
-from stirwatch.settings.editing import with_value
+from stirwatch.settings.editing import with_changes
 from stirwatch.settings.loader import load_settings
 from stirwatch.settings.passwords import password_matches
 
@@ -33,7 +33,7 @@ def set_password(*arguments, typed=b"correct horse\r\n"):
     ],
 )
 def test_an_edit_changes_one_value_and_keeps_every_comment(text):
-    edited = with_value(text.encode(), "web", "password_hash", "a:b").decode()
+    edited = with_changes(text.encode(), {"web": {"password_hash": "a:b"}}).decode()
     before = yaml.safe_load(text) or {}
     web = (before.get("web") or {}) | {"password_hash": "a:b"}
     assert yaml.safe_load(edited) == before | {"web": web}
@@ -59,7 +59,7 @@ def test_it_cures_a_file_that_was_refused_for_want_of_a_password(tmp_path):
         ("camera: a\n", b"short\n", b"8 to 256"),
         ("camera: a\n", b"caf\xe9 au lait\n", b"UTF-8"),
         ("web: [", b"long enough\n", b"not valid YAML"),
-        ("web: hello\n", b"long enough\n", b"--print"),
+        ("- hello\n", b"long enough\n", b"--print"),
     ],
 )
 def test_a_failure_names_its_cause_and_leaves_the_file(tmp_path, text, typed, cause):

@@ -2,17 +2,15 @@
 
 import argparse
 import getpass
-import os
-import shutil
 import sys
 from pathlib import Path
 
 from stirwatch.cli.options import add_config
 from stirwatch.model.errors import ConfigError, StirwatchError
 from stirwatch.settings.document import MAX_FILE_BYTES, DocumentError
-from stirwatch.settings.editing import with_value
+from stirwatch.settings.editing import with_changes
 from stirwatch.settings.passwords import hash_password
-from stirwatch.storage import durable
+from stirwatch.settings.saving import replace_file
 
 MIN_LENGTH = 8
 MAX_LENGTH = 256
@@ -37,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
-        _replace(path, with_value(data, "web", "password_hash", hash_password(_ask())))
+        replace_file(path, with_changes(data, {"web": {"password_hash": hash_password(_ask())}}))
     except DocumentError as error:
         raise ConfigError(f"{path}:{error.line}: {error}") from None
     except ValueError as error:
@@ -62,17 +60,3 @@ def _ask() -> str:
     if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
         raise StirwatchError(f"a password has from {MIN_LENGTH} to {MAX_LENGTH} characters")
     return password
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """Atomically, and with the same owner and mode, so that the service can still read it."""
-    original = path.stat()
-    temporary = path.with_name(f".{path.name}.{os.getpid()}")
-    temporary.touch(0o600, exist_ok=False)
-    try:
-        durable.write_at(temporary, 0, data)
-        os.chown(temporary, original.st_uid, original.st_gid)
-        shutil.copymode(path, temporary)
-        durable.move_into_place(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)
