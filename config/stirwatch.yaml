@@ -148,6 +148,17 @@ recording:
   # Memory for the pre-roll. Unset: what it needs, up to a quarter of the board's. At least 1MB.
   #buffer:
 
+# Copies of events, off the device.
+backup:
+  # A folder that exists, or an rclone remote as NAME:PATH. Unset: no copies.
+  #to:
+  # Send an event's video in pieces while it goes on, as well as its clip.
+  #early_video: true
+  # Copy activity too.
+  #activity: false
+  # Copy continuous video too.
+  #continuous: false
+
 # The Unix socket that carries records and takes commands.
 socket:
   # The socket file, open to the daemon's user and group only.

@@ -2,6 +2,7 @@
 
 from stirwatch.model.records import (
     Armed,
+    BackupMissed,
     Clip,
     ClipFailed,
     Health,
@@ -29,6 +30,8 @@ def _details(record: Record) -> str:
             return f"event {record.event}, {record.path}"
         case ClipFailed():
             return f"event {record.event}, {record.reason}"
+        case BackupMissed():
+            return f"never copied ({record.reason}): {', '.join(record.paths)}"
         case Health():
             return f"{record.problem}: {'over' if record.ok else record.detail}"
         case Armed():

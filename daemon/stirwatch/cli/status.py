@@ -39,6 +39,11 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if usage := status["storage"]:
         used, most, free = (format_size(usage[f"{key}_bytes"]) for key in ("used", "max", "free"))
         yield "storage", f"{used} of {most}; {free} free on the disk; events: {usage['events']}"
+    if (backup := status.get("backup")) and backup["files"]:
+        age = timedelta(seconds=round(backup["age_s"]))
+        yield "backup", f"files waiting: {backup['files']}, the oldest for {age}"
+    elif backup:
+        yield "backup", "up to date"
     if status["drops"]:
         yield "dropped", ", ".join(f"{count} {what}" for what, count in status["drops"].items())
     if status["web_url"]:

@@ -156,3 +156,10 @@ class Deleted(Record, frozen=True, kw_only=True, tag="deleted"):
 
     event: int  # or an activity's id
     by: str
+
+
+class BackupMissed(Record, frozen=True, kw_only=True, tag="backup_missed"):
+    """These files have gone from storage, and were never copied to `backup.to`."""
+
+    paths: tuple[str, ...]
+    reason: str  # retention; or missing, if something else removed them

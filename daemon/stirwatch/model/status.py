@@ -23,6 +23,11 @@ class Progress:
     advanced_at_s: float = 0.0  # time.monotonic() when the last frame or gap was dealt with
 
 
+class BackupStatus(msgspec.Struct, frozen=True):
+    files: int  # that wait to be copied
+    age_s: float  # how long the oldest has waited
+
+
 class Status(msgspec.Struct, frozen=True):
     camera: str
     state: State
@@ -40,3 +45,4 @@ class Status(msgspec.Struct, frozen=True):
     stages_s: dict[str, float]
     storage: Usage | None
     web_url: str | None
+    backup: BackupStatus | None = None

@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import field
 
 from stirwatch.settings.analysis import AnalysisSettings
+from stirwatch.settings.backup import BackupSettings
 from stirwatch.settings.base import Section, about
 from stirwatch.settings.detection import (
     MAX_AREAS,
@@ -49,6 +50,7 @@ class Settings(Section):
     health: HealthSettings = field(default_factory=HealthSettings)
     storage: StorageSettings = field(default_factory=StorageSettings)
     recording: RecordingSettings = field(default_factory=RecordingSettings)
+    backup: BackupSettings = field(default_factory=BackupSettings)
     socket: SocketSettings = field(default_factory=SocketSettings)
     web: WebSettings = field(default_factory=WebSettings)
     mqtt: MqttSettings | None = None

@@ -55,6 +55,9 @@ def _exposition(status: Status) -> bytes:
         add("storage_used_bytes", "Space that they take.", storage.used_bytes)
         add("storage_max_bytes", "Space that they may take.", storage.max_bytes)
         add("storage_free_bytes", "Free space on the disk.", storage.free_bytes)
+    if backup := status.backup:
+        add("backup_backlog_files", "Files that wait to be copied.", backup.files)
+        add("backup_backlog_age_seconds", "How long the oldest has waited.", backup.age_s)
 
     class Totals:
         def collect(self) -> list[Metric]:
