@@ -8,6 +8,7 @@ CACHE_DIR=/var/cache/stirwatch
 UNIT_DIR=/etc/systemd/system
 COMMAND=/usr/local/bin/stirwatch
 FIRST_WEB_PORT=8642
+UNITS="stirwatch.service stirwatch@.service stirwatch-save.socket stirwatch-save@.service"
 # A folder of the user's own on PATH may hold another Python, which can't see picamera2.
 PATH=/usr/sbin:/usr/bin:/sbin:/bin
 checkout=$(dirname "$(dirname "$(readlink -f "$0")")")
@@ -16,9 +17,10 @@ umask 022
 usage() {
     cat <<END
 Usage: sudo $0 [OPTION]
-  (none)         install or upgrade, and start the camera
-  --camera NAME  add another camera on this board, as stirwatch@NAME
-  --uninstall    remove the program; keep the configuration and the footage
+  (none)                install or upgrade, and start the camera
+  --camera NAME         add another camera on this board, as stirwatch@NAME
+  --remove-camera NAME  remove that camera; keep its configuration and its footage
+  --uninstall           remove the program; keep the configuration and the footage
 END
 }
 
@@ -92,7 +94,7 @@ switch_to_release() {
     trap - EXIT
     mv -T "$PREFIX/next" "$PREFIX/current"
     ln -sfn "$PREFIX/current/bin/stirwatch" "$COMMAND"
-    install -m 644 "$checkout/deploy/stirwatch.service" "$checkout/deploy/stirwatch@.service" "$UNIT_DIR"
+    for unit in $UNITS; do install -m 644 "$checkout/deploy/$unit" "$UNIT_DIR"; done
 }
 
 # Reads the file's text from stdin. It may come to hold passwords, so it isn't world-readable.
@@ -100,15 +102,55 @@ create_config() {
     [ -e "$1" ] || install -m 640 -g stirwatch /dev/stdin "$1"
 }
 
+web_setting() {
+    "$release/bin/python" -I -c 'import pathlib, sys
+from stirwatch.settings.loader import load_settings
+print(getattr(load_settings(pathlib.Path(sys.argv[1])).web, sys.argv[2]))' "$CONFIG_DIR/stirwatch.yaml" "$1"
+}
+
+page_is_on_loopback() {
+    case $(web_setting host) in 127.* | localhost | ::1) ;; *) return 1 ;; esac
+}
+
+# Only a person at a terminal is asked, and only a yes with a password opens the page.
+offer_page() {
+    { [ -t 0 ] && [ -t 1 ] && page_is_on_loopback; } || return 0
+    while printf 'Put the web page on the local network, with a password? [y/N] ' && read -r answer; do
+        case $answer in [Yy] | [Yy][Ee][Ss]) ;; *) return 0 ;; esac
+        "$release/bin/stirwatch" password --network --config "$CONFIG_DIR/stirwatch.yaml" > /dev/null &&
+            return 0
+    done
+    echo
+}
+
+say_page_address() {
+    [ "$(web_setting enabled)" = True ] || return 0
+    host=$(web_setting host) port=$(web_setting port)
+    case $host in *:*) host="[$host]" ;; esac
+    if page_is_on_loopback; then
+        say "The page is at http://$host:$port/, from this machine only." \
+            "For the local network: sudo stirwatch password --network"
+    elif [ "$host" != 0.0.0.0 ] && [ "$host" != '[::]' ]; then
+        say "The page is at http://$host:$port/"
+    elif booted; then
+        address=$(hostname -I | cut -d ' ' -f 1)
+        case $address in *:*) address="[$address]" ;; esac
+        say "The page is at http://$(hostname).local:$port/${address:+ and http://$address:$port/}"
+    else
+        say "The page will be at http://NAME.local:$port/, where NAME is the board's host name."
+    fi
+}
+
 install_or_upgrade() {
     [ -e "$UNIT_DIR/stirwatch.service" ] && first=false || first=true
     install_packages
     create_user
     build_release
-    switch_to_release
     # With these two spelt out, commands find the service whoever runs them.
     sed -E 's,^  #(dir: /var/lib/stirwatch|path: /run/stirwatch/events.sock)$,  \1,' \
         "$checkout/config/stirwatch.yaml" | create_config "$CONFIG_DIR/stirwatch.yaml"
+    if $first; then offer_page; fi
+    switch_to_release
     # An upgrade leaves a camera that its owner has disabled alone.
     if $first; then systemctl enable --quiet stirwatch.service; fi
     started=true
@@ -119,6 +161,7 @@ install_or_upgrade() {
         if $first; then timeout 180 systemctl start stirwatch.service || started=false; fi
     fi
     find "$PREFIX" -maxdepth 1 -name 'release-*' ! -path "$release" -exec rm -rf {} +
+    say_page_address
     $started || {
         journalctl --no-pager --output cat --priority warning --lines 5 --unit 'stirwatch*' >&2
         refuse "Stirwatch is installed, but isn't working yet. \`sudo stirwatch doctor\` says why."
@@ -126,14 +169,21 @@ install_or_upgrade() {
     say "Installed. Settings: $CONFIG_DIR/stirwatch.yaml. Try: sudo stirwatch status"
 }
 
-add_camera() {
+check_camera_name() {
     case $1 in
         '' | stirwatch | -* | *[!a-z0-9_-]*)
             refuse "name the camera with lower-case letters, digits, - and _, and not 'stirwatch'." ;;
     esac
     [ -e "$UNIT_DIR/stirwatch@.service" ] || refuse "install first, by running this with no option."
+}
+
+add_camera() {
+    if [ ! -e "$CONFIG_DIR/$1.yaml" ] && [ -e "$CONFIG_DIR/$1.yaml.removed" ]; then
+        mv "$CONFIG_DIR/$1.yaml.removed" "$CONFIG_DIR/$1.yaml"
+    fi
+    [ -e "$CONFIG_DIR/$1.yaml" ] && step="It has its settings" || step="Choose the source"
     port=$((FIRST_WEB_PORT + 1))
-    while grep -qsw "$port" "$CONFIG_DIR"/*.yaml; do port=$((port + 1)); done
+    while grep -qsw "$port" "$CONFIG_DIR"/*.yaml "$CONFIG_DIR"/*.removed; do port=$((port + 1)); done
     create_config "$CONFIG_DIR/$1.yaml" <<END
 # Every other setting is as in stirwatch.yaml's comments.
 camera: "$1"
@@ -143,7 +193,21 @@ socket: {path: /run/stirwatch-$1/events.sock}
 web: {port: $port}
 END
     systemctl enable --quiet "stirwatch@$1.service"
-    say "Choose the source in $CONFIG_DIR/$1.yaml, then: sudo systemctl start stirwatch@$1"
+    say "$step in $CONFIG_DIR/$1.yaml. Then: sudo systemctl start stirwatch@$1"
+}
+
+remove_camera() {
+    [ -e "$CONFIG_DIR/$1.yaml" ] || [ -L "$UNIT_DIR/multi-user.target.wants/stirwatch@$1.service" ] ||
+        refuse "there is no camera called '$1': $CONFIG_DIR has no $1.yaml."
+    if booted; then
+        systemctl stop "stirwatch@$1.service"
+        systemctl reset-failed "stirwatch@$1.service" 2> /dev/null || true
+    fi
+    systemctl disable --quiet "stirwatch@$1.service"
+    # The page would go on showing it as a camera that is down.
+    rm -rf "/run/stirwatch-$1"
+    [ ! -e "$CONFIG_DIR/$1.yaml" ] || mv --backup=numbered "$CONFIG_DIR/$1.yaml" "$CONFIG_DIR/$1.yaml.removed"
+    say "Removed. Kept: its footage, and $CONFIG_DIR/$1.yaml.removed, which --camera $1 brings back."
 }
 
 uninstall() {
@@ -151,14 +215,17 @@ uninstall() {
         if booted; then systemctl stop stirwatch.service 'stirwatch@*.service'; fi
         systemctl disable --quiet stirwatch.service stirwatch@.service
     fi
-    rm -rf "$UNIT_DIR/stirwatch.service" "$UNIT_DIR/stirwatch@.service" "$COMMAND" "$PREFIX" "$CACHE_DIR"
+    if booted && [ -e "$UNIT_DIR/stirwatch-save.socket" ]; then systemctl stop stirwatch-save.socket; fi
+    for unit in $UNITS; do rm -f "$UNIT_DIR/$unit"; done
+    rm -rf "$COMMAND" "$PREFIX" "$CACHE_DIR"
     if booted; then systemctl daemon-reload; fi
     say "Removed. Kept: $CONFIG_DIR, the footage, and the user 'stirwatch' who owns it."
 }
 
 case $#:${1-} in
     0:) check_system; install_or_upgrade ;;
-    2:--camera) check_system; add_camera "$2" ;;
+    2:--camera) check_system; check_camera_name "$2"; add_camera "$2" ;;
+    2:--remove-camera) check_system; check_camera_name "$2"; remove_camera "$2" ;;
     1:--uninstall) check_system; uninstall ;;
     1:--help | 1:-h) usage ;;
     *) usage >&2; exit 2 ;;

@@ -15,6 +15,7 @@ from typing import Protocol, TypeVar
 
 from stirwatch.analysis.analyser import Analyser
 from stirwatch.analysis.kernels import ready_kernels
+from stirwatch.analysis.sampling import Sampler
 from stirwatch.analysis.schedule import SavedSwitch
 from stirwatch.camera.health.monitor import PictureMonitor
 from stirwatch.camera.opening import open_source
@@ -27,6 +28,7 @@ from stirwatch.model.lifetime import Lifetime
 from stirwatch.model.observation import Analysis
 from stirwatch.model.problems import Problems
 from stirwatch.model.records import Record
+from stirwatch.model.sampling import Sample
 from stirwatch.model.signals import Signal
 from stirwatch.model.stats import Stats
 from stirwatch.model.status import Status
@@ -184,9 +186,14 @@ class App:
             self.stats,
             self.analyser.watched,
             self.status,
+            self._sample,
         )
         self._exits.push_async_callback(server.close)
         return self._part(server)
+
+    async def _sample(self, duration_s: float) -> Sample:
+        sampler = Sampler(self.settings, lambda: self.analyser.segmenter.z_values())
+        return await sampler.listen(self.analyser.watched, duration_s)
 
     async def _listen(self, server: SocketServer) -> None:
         try:

@@ -17,7 +17,7 @@ from stirwatch.settings.loader import parse_settings
 from tests.scenarios.catalogue import Case, Scene
 from tests.scenarios.stage import Take
 from tests.support.labelled import read_frames, read_truth, require
-from tests.support.videos import write_video
+from tests.support.videos import walker_frames, write_video
 
 ZONES = """
 detection:
@@ -69,14 +69,62 @@ def test_a_restless_zone_gets_a_lower_sensitivity_than_a_calm_one(tmp_path, caps
     assert zones["pond"]["sensitivity"] < zones["wall: top"]["sensitivity"]
 
 
-def test_unfit_footage_is_refused_with_its_cause(tmp_path, capsys):
-    assert main(["calibrate", film(tmp_path / "short.mp4", frames=40)]) == 1
-    assert "short.mp4: too short" in capsys.readouterr().err
-    still = str(write_video(tmp_path / "still.mp4", [np.full((48, 64), 99, np.uint8)] * 120))
+def shimmering():
+    """Calm, until the whole picture begins to twinkle."""
+    random = np.random.default_rng(0)
+    for number, picture in enumerate(walker_frames(15, walks=())):
+        noise = random.integers(-40, 41, (60, 80, 1)).repeat(4, 0).repeat(4, 1) * (number > 125)
+        yield (picture + noise * (random.random(noise.shape) < 0.3)).astype(np.uint8)
+
+
+UNFIT = {
+    "too short": lambda: walker_frames(4, walks=()),
+    "something moves": lambda: walker_frames(15),
+    "the picture is blank": lambda: np.random.default_rng(0).integers(
+        8, 11, (120, 48, 64), np.uint8
+    ),
+    "the picture never changes": lambda: [next(walker_frames(1))] * 120,
+    "the picture stirs far more": shimmering,
+}
+
+
+@pytest.mark.parametrize("cause", UNFIT)
+def test_nothing_is_suggested_from_unfit_footage(tmp_path, capsys, cause):
+    video = write_video(tmp_path / "unfit.mkv", UNFIT[cause](), codec="ffv1")
+    assert main(["calibrate", str(video)]) == 1
+    printed = capsys.readouterr()
+    assert f"unfit.mkv: {cause}" in printed.err
+    assert not printed.out and not (tmp_path / "calibration.svg").exists()
+
+
+def test_other_mistakes_name_their_cause(tmp_path, capsys):
+    still = str(write_video(tmp_path / "still.mp4", walker_frames(12, walks=())))
     assert main(["calibrate", still, "--motion", still]) == 1
     assert "no mover found" in capsys.readouterr().err
     assert main(["calibrate", still, "--plot", "missing/plot.svg"]) == 1
     assert "choose another --plot" in capsys.readouterr().err
+
+
+def test_the_running_camera_gives_what_its_footage_does(tmp_path, capsys, start_daemon):
+    quiet = film(tmp_path / "quiet.mp4")
+    source = {"type": "file", "path": quiet, "loop": True}
+    daemon = start_daemon({"source": source, **yaml.safe_load(ZONES)})
+    config = ["--config", str(daemon.config_path)]
+    assert main(["calibrate", quiet, *config]) == 0
+    from_file = yaml.safe_load(pasted(capsys.readouterr().out))["detection"]["zones"]
+    daemon.wait_until_watching()
+    assert main(["calibrate", "--duration", "10s", *config]) == 0
+    live = yaml.safe_load(pasted(capsys.readouterr().out))["detection"]["zones"]
+    assert live.keys() == from_file.keys()
+    assert all(live[name] == pytest.approx(from_file[name], abs=0.11) for name in live)
+    assert not daemon.find("motion_start")
+
+
+def test_sampling_stops_when_somebody_walks_in(tmp_path, capsys, start_daemon):
+    walk = write_video(tmp_path / "walk.mp4", walker_frames(7, walks=((2.5, 6),)))
+    daemon = start_daemon({"source": {"type": "file", "path": walk, "loop": True}})
+    assert main(["calibrate", "--socket", str(daemon.socket_path), "--duration", "2min"]) == 1
+    assert "the running camera: something moves" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,7 @@ class Served(Parts):
             self.stats,
             Signal(),
             lambda: Status(self.state, self.bus.next_seq - 1, self.arming.armed),
+            sample=None,
         )
         await self.server.listen(self.path)
 

@@ -1,10 +1,12 @@
 """Debian trees, and what an offline install into one needs."""
 
 import os
+import pty
 import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 from tests.support.needs import need
@@ -40,12 +42,41 @@ def fill_share(share, python):
     subprocess.run([*pip, *wanted], check=True)
 
 
-def run_in(root, script, check=True):
+def _entering(root, script):
     """A shell script in the tree, with its own /proc; everything it starts ends with it."""
     enter = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", f"--root={root}"]
+    return {
+        "args": [*enter, "/bin/sh", "-ec", script],
+        "env": {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root", "LANG": "C.UTF-8"},
+    }
+
+
+def run_at_terminal(root, script, answers):
+    """Types each answer once its prompt has been shown. Returns all that was shown."""
+    ours, theirs = pty.openpty()
+    shown, answered = "", 0
+    with subprocess.Popen(
+        **_entering(root, script),
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        start_new_session=True,
+    ) as process:
+        os.close(theirs)
+        with suppress(OSError), open(ours, "r+b", buffering=0) as terminal:
+            while text := terminal.read(4096):
+                shown += text.decode(errors="replace")
+                if answers and answers[0][0] in shown[answered:]:
+                    (_, answer), *answers = answers
+                    answered = len(shown)
+                    terminal.write(f"{answer}\n".encode())
+    assert process.returncode == 0 and not answers, shown
+    return shown
+
+
+def run_in(root, script, check=True):
     done = subprocess.run(
-        [*enter, "/bin/sh", "-ec", script],
-        env={"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root", "LANG": "C.UTF-8"},
+        **_entering(root, script),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

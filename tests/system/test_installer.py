@@ -5,8 +5,10 @@ import subprocess
 import av
 import pytest
 
+from stirwatch.settings.loader import load_settings
+from stirwatch.settings.passwords import password_matches
 from tests.support.videos import walker_frames, write_video
-from tests.system.debian import CHECKOUT, INSTALL, run_in
+from tests.system.debian import CHECKOUT, INSTALL, run_at_terminal, run_in
 
 
 def test_a_32_bit_system_is_refused(tmp_path):
@@ -25,7 +27,9 @@ def test_a_32_bit_system_is_refused(tmp_path):
 def test_install_upgrade_and_uninstall(trixie):
     config, footage = trixie / "etc/stirwatch/stirwatch.yaml", trixie / "var/lib/stirwatch/a.mp4"
     wanted = trixie / "etc/systemd/system/multi-user.target.wants"
-    run_in(trixie, INSTALL)
+    assert "http://127.0.0.1:8642/, from this machine only" in run_in(trixie, INSTALL).stdout
+    assert load_settings(config).web.host == "127.0.0.1"
+    assert (trixie / "etc/systemd/system/stirwatch-save.socket").exists()
     assert (wanted / "stirwatch.service").is_symlink()
     assert config.stat().st_mode & 0o777 == 0o640
     assert "\n  dir: /var/lib/stirwatch\n" in config.read_text()
@@ -52,7 +56,21 @@ def test_install_upgrade_and_uninstall(trixie):
     assert releases() != first
     assert all(path.stat().st_mtime == made for path, made in kernels.items() if path.is_file())
     assert (wanted / "stirwatch@garden.service").is_symlink()
-    run_in(trixie, "stirwatch check --config /etc/stirwatch/garden.yaml")
+    assert "garden.yaml: ok" in run_in(trixie, "stirwatch check --camera garden").stdout
+
+    garden = config.with_name("garden.yaml")
+    garden.write_text("camera: my garden\n")
+    (trixie / "run/stirwatch-garden").mkdir()
+    run_in(trixie, f"{INSTALL} --camera shed; {INSTALL} --remove-camera garden")
+    assert sorted(path.name for path in wanted.glob("stirwatch*")) == [
+        "stirwatch.service",
+        "stirwatch@shed.service",
+    ]
+    assert not garden.exists() and not (trixie / "run/stirwatch-garden").exists()
+    for name in "garden", "stirwatch", "../shed":
+        assert run_in(trixie, f"{INSTALL} --remove-camera {name}", check=False).returncode == 1
+    run_in(trixie, f"{INSTALL} --camera garden")
+    assert garden.read_text() == "camera: my garden\n"
 
     run_in(trixie, f"{INSTALL} --uninstall; {INSTALL} --uninstall")
     left = [*trixie.glob("etc/systemd/**/stirwatch*"), *trixie.glob("usr/local/bin/stirwatch")]
@@ -62,8 +80,19 @@ def test_install_upgrade_and_uninstall(trixie):
 
 @pytest.mark.slow
 @pytest.mark.timeout(3600)
-def test_bookworm_keeps_its_numpy_and_records(bookworm):
-    run_in(bookworm, INSTALL)
+def test_bookworm_offers_the_page_keeps_its_numpy_and_records(bookworm):
+    answers = [
+        answer
+        for password in ("short", "correct horse")
+        for answer in (("[y/N]", "y"), ("New password", password), ("Once more", password))
+    ]
+    shown = run_at_terminal(bookworm, INSTALL, answers)
+    assert ".local:8642/" in shown and "horse" not in shown
+    config = bookworm / "etc/stirwatch/stirwatch.yaml"
+    web = load_settings(config).web
+    assert web.host == "0.0.0.0" and password_matches("correct horse", web.password_hash)
+    assert config.stat().st_mode & 0o777 == 0o640 and config.stat().st_gid != 0
+
     where = "/opt/stirwatch/current/bin/python -c 'import numpy; print(numpy)'"
     assert "/usr/lib/python3/dist-packages/" in run_in(bookworm, where).stdout
     write_video(bookworm / "share/walk.mkv", walker_frames(10), codec="mpeg4", b="4M")

@@ -19,7 +19,7 @@ COMMANDS = {
     "arm": ("arm", "make events and clips again"),
     "disarm": ("arm", "make no events or clips until armed"),
     "trigger": ("trigger", "start an event from outside, as a doorbell or a PIR sensor would"),
-    "calibrate": ("calibrate", "find the sensitivity that suits your own footage"),
+    "calibrate": ("calibrate", "find the sensitivity that suits your own scene"),
     "doctor": ("doctor", "check the camera and the board, and say how to cure each problem"),
     "password": ("password", "set the web page's password"),
 }

@@ -21,12 +21,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--print", action="store_true", help="print the lines to paste, and change no file"
     )
+    parser.add_argument(
+        "--network", action="store_true", help="also put the page on the local network"
+    )
     parser.epilog = "Without a terminal, the password is the first line of stdin."
 
 
 def run(args: argparse.Namespace) -> int:
     if args.print:
-        print(f'web:\n  password_hash: "{hash_password(_ask())}"')
+        print("web:", *(f'  {key}: "{value}"' for key, value in _web(args).items()), sep="\n")
         return 0
     if args.config is None:
         raise StirwatchError("name the configuration file with --config, or use --print")
@@ -35,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
-        replace_file(path, with_changes(data, {"web": {"password_hash": hash_password(_ask())}}))
+        replace_file(path, with_changes(data, {"web": _web(args)}))
     except DocumentError as error:
         raise ConfigError(f"{path}:{error.line}: {error}") from None
     except ValueError as error:
@@ -43,8 +46,14 @@ def run(args: argparse.Namespace) -> int:
     except OSError as error:
         hint = "; try sudo" if isinstance(error, PermissionError) else ""
         raise StirwatchError(f"can't change {path}: {error.strerror}{hint}") from None
-    print(f"The password's hash is now in {path}. Reload or restart Stirwatch to use it.")
+    how = "Restart" if args.network else "Reload or restart"
+    print(f"The password's hash is now in {path}. {how} Stirwatch to use it.")
     return 0
+
+
+def _web(args: argparse.Namespace) -> dict[str, str]:
+    host = {"host": "0.0.0.0"} if args.network else {}
+    return host | {"password_hash": hash_password(_ask())}
 
 
 def _ask() -> str:

@@ -1,24 +1,29 @@
 """Records as lines for a person."""
 
 from stirwatch.model.records import (
+    Activity,
     Armed,
     BackupMissed,
     Clip,
     ClipFailed,
+    Deleted,
+    Downtime,
     Health,
+    Kept,
     MotionEnd,
     MotionStart,
     MotionUpdate,
     Record,
+    Segment,
     Snapshot,
 )
 
 
 def describe(record: Record) -> str:
-    return f"{record.time[11:19]}  {record.type:<13}  {_details(record)}"
+    return f"{record.time[11:19]}  {record.type:<13}  {details(record)}"
 
 
-def _details(record: Record) -> str:
+def details(record: Record) -> str:
     match record:
         case MotionStart(event=event, cause="trigger", label=label):
             return f"event {event}, triggered by {label!r}"
@@ -32,6 +37,16 @@ def _details(record: Record) -> str:
             return f"event {record.event}, {record.reason}"
         case BackupMissed():
             return f"never copied ({record.reason}): {', '.join(record.paths)}"
+        case Activity():
+            return f"{record.duration_s:.1f} s, {record.reason}, {record.path or 'no video'}"
+        case Segment():
+            return record.path
+        case Downtime():
+            return f"{record.cause}, since {record.since or 'an unknown time'}"
+        case Kept():
+            return f"event {record.event}, {'kept' if record.kept else 'released'} by {record.by}"
+        case Deleted():
+            return f"event {record.event}, by {record.by}"
         case Health():
             return f"{record.problem}: {'over' if record.ok else record.detail}"
         case Armed():

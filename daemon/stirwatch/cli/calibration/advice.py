@@ -6,13 +6,14 @@ import numpy as np
 
 from segcore import z_boundary
 from segcore.bayes import Decision, Tabulated
-from stirwatch.cli.calibration.survey import EDGES, Survey
+from stirwatch.cli.calibration.survey import Survey
+from stirwatch.model.sampling import BINS, TOP_Z
 
 # The ends of the scale are left for people to choose: they leave no margin for other weather.
 SENSITIVITIES = [step / 20 for step in range(2, 19)]
 FALSE_RATE_ALLOWED = 1e-4  # pairs this sparse don't join into blobs
 FOREGROUND_PRIOR = 0.01  # the share of an unattended camera's pairs that movers cover
-MIN_WATCHED_S = 6.0
+EDGES = np.linspace(0, TOP_Z, BINS + 1)
 _LEARNT_SHARE = 2 / 3
 _MIN_MOVER_PAIRS = 1000
 
@@ -36,14 +37,14 @@ class Advice:
 
 def advise(quiet: Survey, motion: Survey | None, region: int) -> Advice | None:
     """For the picture (region 0) or a zone. None if all of the region is ignored."""
-    blocks = np.array(quiet.blocks)[:, region]
+    blocks = np.array([sample.pairs[region] for sample in quiet.samples])
     split = round(_LEARNT_SHARE * len(blocks))
     learnt, held_out = blocks[:split].sum(axis=0), blocks[split:].sum(axis=0)
     if not learnt.any():
         return None
     background, foreground = Tabulated.from_histogram(learnt, EDGES), None
-    if motion is not None and motion.movers is not None:
-        counts = motion.movers[region]
+    if motion is not None:
+        counts = np.sum([sample.movers[region] for sample in motion.samples], axis=0)
         if counts.sum() >= _MIN_MOVER_PAIRS:
             foreground = Tabulated.from_histogram(counts, EDGES)
 

@@ -5,7 +5,7 @@ import numpy as np
 from segcore import z_boundary
 from segcore.bayes import Tabulated
 from stirwatch.cli.calibration.advice import FOREGROUND_PRIOR, Advice
-from stirwatch.cli.calibration.survey import TOP_Z
+from stirwatch.model.sampling import TOP_Z
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 70, 780, 70, 420
 _DECADES = 7

@@ -41,7 +41,11 @@ class Trigger(_Request):
     duration_s: Annotated[float, Meta(ge=0, le=3600)] = 0.0
 
 
-Request = Replay | Masks | Status | Arm | Disarm | Trigger
+class Sample(_Request):
+    duration_s: Annotated[float, Meta(gt=0, le=5)] = 2.0
+
+
+Request = Replay | Masks | Sample | Status | Arm | Disarm | Trigger
 _decoder = msgspec.json.Decoder(Request)
 
 
@@ -53,7 +57,7 @@ def parse_request(line: bytes) -> Request:
     try:
         request: Request = _decoder.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        commands = "replay, masks, status, arm, disarm or trigger"
+        commands = "replay, masks, sample, status, arm, disarm or trigger"
         raise RefusedError(f'{error}. A request is {{"cmd": ...}}, with {commands}') from None
     return request
 

@@ -3,7 +3,7 @@
 import asyncio
 import errno
 import socket
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from stirwatch.model.arming import Arming
 from stirwatch.model.bus import Bus
 from stirwatch.model.errors import StirwatchError
 from stirwatch.model.observation import Analysis
+from stirwatch.model.sampling import Sample
 from stirwatch.model.signals import Signal
 from stirwatch.model.stats import Stats
 from stirwatch.model.status import Status
@@ -42,7 +43,9 @@ class SocketServer:
         stats: Stats,
         watched: Signal[Analysis],
         status: Callable[[], Status],
+        sample: Callable[[float], Awaitable[Sample]],
     ) -> None:
+        self._sample = sample
         self._bus, self._arming, self._stats, self._status = bus, arming, stats, status
         self._records = RecordFeed(bus, archive)
         self._masks = MaskFeed(settings, watched, stats)
@@ -104,7 +107,7 @@ class SocketServer:
     async def _answer(self, client: Connection, line: bytes) -> None:
         try:
             request = parse_request(line)
-            fields = self._obey(client, request)
+            fields = await self._obey(client, request)
         except RefusedError as error:
             client.send(message("reply", ok=False, error=str(error)))
             return
@@ -112,7 +115,7 @@ class SocketServer:
         if isinstance(request, protocol.Replay):
             await self._records.replay(client, request.from_seq)
 
-    def _obey(self, client: Connection, request: protocol.Request) -> dict[str, object]:
+    async def _obey(self, client: Connection, request: protocol.Request) -> dict[str, object]:
         match request:
             case protocol.Status():
                 return {"status": self._status()}
@@ -125,6 +128,8 @@ class SocketServer:
                 if self._status().state == "no_camera":
                     raise RefusedError("the camera is sending no pictures")
                 self._arming.trigger(label, duration_s)
+            case protocol.Sample(duration_s):
+                return {"sample": await self._sample(duration_s)}
             case protocol.Masks(on):
                 self._masks.set(client, on)
         return {}
