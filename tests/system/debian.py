@@ -27,7 +27,7 @@ def tree(name, *programs):
 def fill_share(share, python):
     """The project, and wheels of all it needs, for a system that sees this as /share.
 
-    The wheels include the newest numpy and PyAV, which the installer has to leave aside.
+    The wheels include the newest numpy, which the installer has to leave aside.
     """
     for name in "daemon", "segcore", "deploy", "config":
         skipped = shutil.ignore_patterns("__pycache__")

@@ -11,6 +11,13 @@ from tests.support.videos import walker_frames, write_video
 from tests.system.debian import CHECKOUT, INSTALL, run_at_terminal, run_in
 
 
+def check_libraries(root):
+    """The system's numpy, which picamera2 was built against, and not the system's old PyAV."""
+    code = "import av, numpy; print(av.__file__, numpy.__file__)"
+    pyav, numpy = run_in(root, f"/opt/stirwatch/current/bin/python -c '{code}'").stdout.split()
+    assert pyav.startswith("/opt/stirwatch/") and numpy.startswith("/usr/lib/python3/")
+
+
 def test_a_32_bit_system_is_refused(tmp_path):
     script = tmp_path / "install.sh"
     text = (CHECKOUT / "deploy/install.sh").read_text()
@@ -36,8 +43,7 @@ def test_install_upgrade_and_uninstall(trixie):
     assert "\n  path: /run/stirwatch/events.sock\n" in config.read_text()
     kernels = {path: path.stat().st_mtime for path in (trixie / "var/cache/stirwatch").iterdir()}
     assert kernels
-    where = "/opt/stirwatch/current/bin/python -c 'import av, numpy; print(av, numpy)'"
-    assert run_in(trixie, where).stdout.count("/usr/lib/python3/dist-packages/") == 2
+    check_libraries(trixie)
 
     def releases():
         return sorted(trixie.glob("opt/stirwatch/*"))
@@ -93,8 +99,7 @@ def test_bookworm_offers_the_page_keeps_its_numpy_and_records(bookworm):
     assert web.host == "0.0.0.0" and password_matches("correct horse", web.password_hash)
     assert config.stat().st_mode & 0o777 == 0o640 and config.stat().st_gid != 0
 
-    where = "/opt/stirwatch/current/bin/python -c 'import numpy; print(numpy)'"
-    assert "/usr/lib/python3/dist-packages/" in run_in(bookworm, where).stdout
+    check_libraries(bookworm)
     write_video(bookworm / "share/walk.mkv", walker_frames(10), codec="mpeg4", b="4M")
     (bookworm / "share/walk.yaml").write_text(
         "source: {type: file, path: /share/walk.mkv}\nstorage: {dir: /srv/footage}\n"
