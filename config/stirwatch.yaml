@@ -97,6 +97,13 @@ events:
   # An event this long ends, and the next starts at once. From 1s to 1h.
   #max_length: 5min
 
+# Telling people, vehicles and animals apart. It needs the object model.
+objects:
+  # Use the model, if there is one.
+  #enabled: true
+  # The folder that holds FastestDet.param and FastestDet.bin.
+  #model:
+
 # Areas by name that are blanked everywhere and never watched.
 #privacy:
 #  neighbour: {points: [[0.8, 0], [1, 0], [1, 0.4], [0.8, 0.4]]}

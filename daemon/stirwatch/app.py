@@ -205,10 +205,13 @@ class App:
             self.problems.report("socket_unavailable", str(error))
 
     def _start_hooks(self) -> None:
-        hooks = self._part(HookDispatcher(self.problems, self.stats))
+        hooks = self._part(HookDispatcher(self.problems, self.stats, self._page_url))
         hooks.reconfigure(self.settings)
         self._exits.push_async_callback(hooks.close)
         self._hear_on_loop(hooks.on_record)
+
+    def _page_url(self) -> str:
+        return self.settings.web.public_url or (self._web and self._web.url) or ""
 
     def _start_mqtt(self) -> Callable[[], None]:
         """Returns the function that connects it."""

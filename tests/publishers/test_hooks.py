@@ -47,7 +47,10 @@ def run_hook(hook, records, until, **config):
     parts = Parts(json.dumps({"hooks": {"mine": hook}, **config}))
 
     async def scenario():
-        hooks, loop = HookDispatcher(parts.problems, parts.stats), asyncio.get_running_loop()
+        hooks, loop = (
+            HookDispatcher(parts.problems, parts.stats, lambda: ""),
+            asyncio.get_running_loop(),
+        )
         hooks.reconfigure(parts.settings)
         parts.bus.subscribe(lambda record: loop.call_soon(hooks.on_record, record))
         for record in records:
@@ -138,8 +141,8 @@ def test_a_zone_filter_follows_the_event_into_its_files(server):
         kinds.ClipFailed(event=1, reason="b"),
     ]
     hook = {"url": server.url, "zones": ["right"], "records": ["motion_start", "clip_failed"]}
-    run_hook(hook, records, succeeded(1), **zones(left=LEFT, right=RIGHT))
-    assert [json.loads(body)["seq"] for _, body in server.requests] == [4]
+    run_hook(hook, records, succeeded(2), **zones(left=LEFT, right=RIGHT))
+    assert [json.loads(body)["seq"] for _, body in server.requests] == [1, 4]
 
 
 def test_every_record_type_can_be_chosen():

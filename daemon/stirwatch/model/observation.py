@@ -3,12 +3,11 @@
 import math
 from collections.abc import Callable
 from enum import StrEnum
-from typing import Literal
 
 from msgspec import Struct
 
 from segcore import Result
-from stirwatch.model.records import Box, Kind
+from stirwatch.model.records import Box, Kind, Moment
 from stirwatch.model.video import Frame, Picture
 
 PathPoint = tuple[float, float, float]  # offset_s, x, y
@@ -106,6 +105,6 @@ class Analysis(Struct, frozen=True):
 class Highlight(Struct, frozen=True):
     """A frame worth a snapshot. `peak` comes with each new maximum; the event's last one wins."""
 
-    moment: Literal["start", "peak"]
+    moment: Moment
     event: int
     analysis: Analysis

@@ -10,10 +10,16 @@ import msgspec
 
 Box: TypeAlias = tuple[float, float, float, float]  # x, y, width, height
 Kind: TypeAlias = Literal["person", "vehicle", "animal"]
+Moment: TypeAlias = Literal["start", "peak", "zone", "object"]
 
 FORMAT_VERSION = 1
 
 _encoder = msgspec.json.Encoder()
+
+
+def rounded(box: Box) -> Box:
+    x, y, width, height = box
+    return round(x, 4), round(y, 4), round(width, 4), round(height, 4)
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True, tag_field="type"):
@@ -42,6 +48,13 @@ class Peak(msgspec.Struct, frozen=True):
     offset_s: float
     area: float
     boxes: tuple[Box, ...] = ()
+
+
+class Mover(msgspec.Struct, frozen=True):
+    track: int
+    kind: Kind | None
+    box: Box
+    zones: tuple[str, ...]
 
 
 class MotionStart(Record, frozen=True, kw_only=True, tag="motion_start"):
@@ -74,11 +87,33 @@ class MotionEnd(Record, frozen=True, kw_only=True, tag="motion_end"):
     objects: tuple[Kind, ...] = ()  # the kinds of its tracks, in the order that they were found
 
 
+class Object(Record, frozen=True, kw_only=True, tag="object"):
+    """One of an event's tracks has got its kind, or has turned out to be a person after all."""
+
+    event: int
+    track: int
+    kind: Kind
+    confidence: float
+    box: Box
+    zones: tuple[str, ...] = ()
+
+
+class Presence(Record, frozen=True, kw_only=True, tag="presence"):
+    """A kind has reached a zone, or has left one while the event goes on."""
+
+    event: int
+    objects: dict[Kind, tuple[str, ...]]  # each kind in view, with the zones that it is in
+
+
 class Snapshot(Record, frozen=True, kw_only=True, tag="snapshot"):
     event: int
-    moment: Literal["start", "peak"]
+    moment: Moment
     path: str = ""  # storage fills in both
     mask: str = ""
+    # What this picture shows, which may be less than the event has.
+    zones: tuple[str, ...] = ()
+    objects: tuple[Kind, ...] = ()
+    movers: tuple[Mover, ...] = ()
 
 
 class Clip(Record, frozen=True, kw_only=True, tag="clip"):

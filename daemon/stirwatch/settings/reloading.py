@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from stirwatch.settings.root import Settings
 from stirwatch.settings.web import WebSettings
 
-RELOADABLE = ("detection", "events", "privacy", "schedule", "hooks")
+RELOADABLE = ("detection", "events", "objects", "privacy", "schedule", "hooks")
 
 
 def reloaded(running: Settings, wanted: Settings) -> tuple[Settings, list[str]]:

@@ -16,8 +16,9 @@ from stirwatch.settings.detection import (
     Name,
 )
 from stirwatch.settings.health import HealthSettings
-from stirwatch.settings.hooks import HookSettings, check_hook_zones
+from stirwatch.settings.hooks import HookSettings, check_hook_links, check_hook_zones
 from stirwatch.settings.mqtt import MqttSettings
+from stirwatch.settings.objects import ObjectSettings
 from stirwatch.settings.recording import RecordingSettings
 from stirwatch.settings.schedule import ArmedPeriod
 from stirwatch.settings.socket import SocketSettings
@@ -39,6 +40,7 @@ class Settings(Section):
     analysis: AnalysisSettings = field(default_factory=AnalysisSettings)
     detection: DetectionSettings = field(default_factory=DetectionSettings)
     events: EventSettings = field(default_factory=EventSettings)
+    objects: ObjectSettings = field(default_factory=ObjectSettings)
     privacy: Annotated[
         dict[Name, AreaSettings],
         about("Areas by name that are blanked everywhere and never watched.", max_length=MAX_AREAS),
@@ -61,3 +63,4 @@ class Settings(Section):
 
     def __post_init__(self) -> None:
         check_hook_zones(self.hooks, self.detection.zones)
+        check_hook_links(self.hooks, self.web)

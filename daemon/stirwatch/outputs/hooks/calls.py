@@ -1,20 +1,31 @@
-"""One try at a hook. The caller sets the time limit, by cancelling."""
+"""One try at a hook."""
 
 import asyncio
 import importlib
 import os
 import signal
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from stirwatch.model.records import Record
 from stirwatch.outputs.disk_reads import on_disk
-from stirwatch.settings.hooks import FILE_ARGUMENT, HookSettings
+from stirwatch.outputs.hooks.filling import (
+    Call,
+    Values,
+    filled_command,
+    filled_headers,
+    filled_url,
+    variables,
+)
+from stirwatch.settings.hooks import HookSettings
 
 # With these a child could speak to systemd in the daemon's name.
 _PRIVATE_VARIABLES = ("NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC")
-_CONTENT_TYPES = {"snapshot": "image/jpeg", "clip": "video/mp4"}
+_CONTENT_TYPES = {".jpg": "image/jpeg", ".mp4": "video/mp4"}
+_SHOWN_BYTES = 4096
+
+Show = Callable[[str], object]
 
 
 class HookFailure(Exception):
@@ -23,21 +34,35 @@ class HookFailure(Exception):
         self.is_final = is_final  # another try would fare no better
 
 
-async def run_command(hook: HookSettings, record: Record, storage_dir: Path) -> None:
-    file = str(_file_of(record, storage_dir))
+async def try_hook(
+    hook: HookSettings, call: Call, page_url: str, storage_dir: Path, show: Show | None = None
+) -> None:
+    """Raises HookFailure. With `show`, the answer is not thrown away."""
+    line, values = call.record.line(), call.values(page_url, storage_dir)
+    try:
+        async with asyncio.timeout(hook.timeout_s):
+            if hook.url:
+                await _send(hook, line, values, show)
+            else:
+                await _run(hook, line, {**values, "storage": str(storage_dir)}, show)
+    except TimeoutError:
+        raise HookFailure(f"not done within {hook.timeout_s:g} s") from None
+
+
+async def _run(hook: HookSettings, line: bytes, values: Values, show: Show | None) -> None:
     environment = {key: value for key, value in os.environ.items() if key not in _PRIVATE_VARIABLES}
     try:
         process = await asyncio.create_subprocess_exec(
-            *(word.replace(FILE_ARGUMENT, file) for word in hook.command),
+            *filled_command(hook.command, values),
             stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.DEVNULL,  # its stderr joins the daemon's log
-            env=environment | {"STIRWATCH_STORAGE": str(storage_dir)},
+            stdout=None if show else asyncio.subprocess.DEVNULL,  # stderr joins the daemon's log
+            env=environment | variables(values),
             start_new_session=True,
         )
     except OSError as error:
         raise HookFailure(f"can't run {hook.command[0]}: {error.strerror}") from None
     try:
-        await process.communicate(record.line())
+        await process.communicate(line)
     except asyncio.CancelledError:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)  # the whole group: a script's children too
@@ -47,27 +72,41 @@ async def run_command(hook: HookSettings, record: Record, storage_dir: Path) -> 
         raise HookFailure(f"{hook.command[0]} exited with status {process.returncode}")
 
 
-async def post(hook: HookSettings, record: Record, storage_dir: Path) -> None:
+async def _send(hook: HookSettings, line: bytes, values: Values, show: Show | None) -> None:
     """Failures never quote the URL, which is often the secret."""
     await asyncio.to_thread(importlib.import_module, "aiohttp")  # too slow for the loop
     import aiohttp
 
-    body: bytes | BinaryIO = record.line()
-    content_type = "application/json"
+    body: bytes | BinaryIO | aiohttp.FormData = line
+    usual_headers = {"Content-Type": "application/json"}
     with ExitStack() as cleanup:
         if hook.body == "file":
-            body = cleanup.enter_context(await _open(_file_of(record, storage_dir)))
-            content_type = _CONTENT_TYPES[record.type]
+            path = Path(values["file"])
+            file, content_type = (
+                cleanup.enter_context(await _open(path)),
+                _CONTENT_TYPES[path.suffix],
+            )
+            body, usual_headers = file, {"Content-Type": content_type}
+            if hook.form_field:
+                body, usual_headers = aiohttp.FormData(), {}
+                body.add_field(hook.form_field, file, filename=path.name, content_type=content_type)
         try:
             async with (
                 aiohttp.ClientSession(
-                    headers={"Content-Type": content_type}, timeout=aiohttp.ClientTimeout()
+                    headers=usual_headers, timeout=aiohttp.ClientTimeout()
                 ) as session,
-                session.post(
-                    str(hook.url), data=body, headers=hook.headers, allow_redirects=False
+                session.request(
+                    hook.method,
+                    filled_url(str(hook.url), values),
+                    data=body,
+                    headers=filled_headers(hook.headers, values),
+                    allow_redirects=False,
                 ) as response,
             ):
                 status = response.status
+                if show:
+                    show(f"{status} {response.reason}")
+                    show((await response.content.read(_SHOWN_BYTES)).decode(errors="replace"))
         except aiohttp.ClientConnectorError as error:
             raise HookFailure(f"can't connect to {error.host}: {error.os_error}") from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
@@ -75,10 +114,6 @@ async def post(hook: HookSettings, record: Record, storage_dir: Path) -> None:
     if status >= 300:
         is_passing = status >= 500 or status in (408, 429)
         raise HookFailure(f"the server answered {status}", is_final=not is_passing)
-
-
-def _file_of(record: Record, storage_dir: Path) -> Path:
-    return storage_dir / getattr(record, "path", "")
 
 
 async def _open(path: Path) -> BinaryIO:

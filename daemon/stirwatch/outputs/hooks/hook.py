@@ -1,12 +1,16 @@
 """One hook's queue, workers and retries. A hook that hangs holds up only itself."""
 
 import asyncio
+import time
 from collections import deque
+from collections.abc import Callable
 
 from stirwatch.model.problems import Problems
-from stirwatch.model.records import Health, Record
+from stirwatch.model.records import Health
 from stirwatch.model.stats import Stats
-from stirwatch.outputs.hooks.calls import HookFailure, post, run_command
+from stirwatch.outputs.hooks.calls import HookFailure, try_hook
+from stirwatch.outputs.hooks.cooldown import Cooldown
+from stirwatch.outputs.hooks.filling import Call
 from stirwatch.settings.root import Settings
 
 MAX_WAITING = 100
@@ -16,26 +20,40 @@ _PROBLEM_PREFIX = "hook:"
 
 
 class Hook:
-    def __init__(self, name: str, settings: Settings, problems: Problems, stats: Stats) -> None:
+    def __init__(
+        self,
+        name: str,
+        settings: Settings,
+        problems: Problems,
+        stats: Stats,
+        page_url: Callable[[], str],
+    ) -> None:
         self.settings = settings.hooks[name]
         self._storage_dir = settings.storage.dir
-        self._problems, self._stats = problems, stats
+        self._problems, self._stats, self._page_url = problems, stats, page_url
         self._name = name
         self._problem = _PROBLEM_PREFIX + name
-        self._waiting: deque[Record] = deque(maxlen=MAX_WAITING)
+        self._cooldown = Cooldown()
+        self._waiting: deque[Call] = deque(maxlen=MAX_WAITING)
         self.workers: set[asyncio.Task[None]] = set()
 
     def reconfigure(self, settings: Settings) -> None:
         self.settings = settings.hooks[self._name]
 
-    def call(self, record: Record) -> None:
+    def call(self, call: Call) -> None:
+        record, hook = call.record, self.settings
         if isinstance(record, Health) and record.problem == self._problem:
+            return
+        if hook.needs_file and not getattr(record, "path", None):
+            return  # activity whose video could not be stored
+        if not self._cooldown.allows(record, hook.cooldown_s, time.monotonic()):
+            self._stats.count("hook_calls_skipped")
             return
         if len(self._waiting) == MAX_WAITING:
             self._stats.drop("hook_calls")
-        self._waiting.append(record)
+        self._waiting.append(call)
         self.workers = {worker for worker in self.workers if not worker.done()}
-        if len(self.workers) < self.settings.concurrency:
+        if len(self.workers) < hook.concurrency:
             self.workers.add(asyncio.create_task(self._work()))
 
     def cancel(self) -> None:
@@ -48,8 +66,8 @@ class Hook:
 
     async def _work(self) -> None:
         while self._waiting:
-            record = self._waiting.popleft()
-            failure = await self._deliver(record)
+            call = self._waiting.popleft()
+            record, failure = call.record, await self._deliver(call)
             if failure:
                 self._stats.drop("hook_calls")
             else:
@@ -61,19 +79,15 @@ class Hook:
             else:
                 self._problems.clear(self._problem)
 
-    async def _deliver(self, record: Record) -> HookFailure | None:
+    async def _deliver(self, call: Call) -> HookFailure | None:
         hook = self.settings
-        attempt = post if hook.url else run_command
         failure = None
         for tried in range(hook.tries):
             if tried:
                 await asyncio.sleep(min(_LONGEST_PAUSE_S, _FIRST_PAUSE_S * 4 ** (tried - 1)))
             try:
-                async with asyncio.timeout(hook.timeout_s):
-                    await attempt(hook, record, self._storage_dir)
+                await try_hook(hook, call, self._page_url(), self._storage_dir)
                 return None
-            except TimeoutError:
-                failure = HookFailure(f"not done within {hook.timeout_s:g} s")
             except HookFailure as error:
                 failure = error
                 if error.is_final:

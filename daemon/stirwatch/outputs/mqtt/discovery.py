@@ -2,12 +2,33 @@
 
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
+from typing import NamedTuple, get_args
 
 import msgspec
 
-from stirwatch.outputs.mqtt.topics import Topics
+from stirwatch.model.records import Kind
+from stirwatch.outputs.mqtt.topics import Topics, zone_ids
+from stirwatch.settings.root import Settings
 
-_ZONE = "zone_"
+
+class Sensor(NamedTuple):
+    """For motion in a zone, for a kind anywhere, or for a kind in a zone."""
+
+    name: str
+    zone: str | None = None
+    kind: Kind | None = None
+
+
+def sensors_of(settings: Settings) -> dict[str, Sensor]:
+    """By their keys in the announcement, from which `Topics.sensor` makes their topics."""
+    zones = zone_ids(settings.detection.zones).items()
+    sensors = {f"zone_{level}": Sensor(f"{zone} motion", zone) for zone, level in zones}
+    if settings.objects.folder():
+        sensors |= {f"object_{kind}": Sensor(kind.title(), None, kind) for kind in get_args(Kind)}
+        sensors |= {
+            f"person_{level}": Sensor(f"{zone} person", zone, "person") for zone, level in zones
+        }
+    return sensors
 
 
 class _Device(msgspec.Struct):
@@ -20,17 +41,13 @@ class Announcement(msgspec.Struct):
     device: _Device
     components: dict[str, dict[str, object]]
 
-    @property
-    def zone_ids(self) -> set[str]:
-        return {key.removeprefix(_ZONE) for key in self.components if key.startswith(_ZONE)}
-
 
 def discovery_payload(
-    camera: str, topics: Topics, zones: Mapping[str, str], removed_ids: Iterable[str] = ()
+    camera: str, topics: Topics, sensors: Mapping[str, Sensor], removed_keys: Iterable[str] = ()
 ) -> bytes:
-    """`zones` maps names to ids. Home Assistant removes an entity that has only a platform."""
+    """Home Assistant removes an entity that has only a platform."""
     components = {
-        "motion": _motion_sensor("Motion", topics.motion),
+        "motion": _binary_sensor(Sensor("Motion"), topics.motion),
         "snapshot": {
             "platform": "image",
             "name": "Last snapshot",
@@ -53,11 +70,11 @@ def discovery_payload(
             "json_attributes_topic": topics.health,
         },
     }
-    for name, zone_id in zones.items():
-        components[_ZONE + zone_id] = _motion_sensor(f"{name} motion", topics.zone(zone_id))
+    for key, sensor in sensors.items():
+        components[key] = _binary_sensor(sensor, str(topics.sensor(key)))
     for key, component in components.items():
         component["unique_id"] = f"{topics.base}/{key}"
-    components |= {_ZONE + zone_id: {"platform": "binary_sensor"} for zone_id in removed_ids}
+    components |= {key: {"platform": "binary_sensor"} for key in removed_keys}
     software = {"sw_version": version("stirwatch")}
     return msgspec.json.encode(
         {
@@ -76,10 +93,10 @@ def discovery_payload(
     )
 
 
-def _motion_sensor(name: str, topic: str) -> dict[str, str]:
+def _binary_sensor(sensor: Sensor, topic: str) -> dict[str, str]:
     return {
         "platform": "binary_sensor",
-        "name": name,
-        "device_class": "motion",
+        "name": sensor.name,
+        "device_class": "occupancy" if sensor.kind else "motion",
         "state_topic": topic,
     }

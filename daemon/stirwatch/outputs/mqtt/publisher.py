@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import msgspec
@@ -12,23 +12,27 @@ from stirwatch.model.problems import Problems
 from stirwatch.model.records import (
     Armed,
     Health,
+    Kind,
     MotionEnd,
     MotionStart,
     MotionUpdate,
+    Presence,
     Record,
     Snapshot,
 )
 from stirwatch.model.stats import Stats
 from stirwatch.outputs.disk_reads import on_disk
 from stirwatch.outputs.mqtt.connection import Connection
-from stirwatch.outputs.mqtt.discovery import Announcement, discovery_payload
+from stirwatch.outputs.mqtt.discovery import Announcement, Sensor, discovery_payload, sensors_of
 from stirwatch.outputs.mqtt.outbox import Message, Outbox
-from stirwatch.outputs.mqtt.topics import Topics, zone_ids
+from stirwatch.outputs.mqtt.topics import Topics
+from stirwatch.settings.objects import MODEL_PROBLEM
 from stirwatch.settings.root import Settings
 
 log = logging.getLogger(__name__)
 
 _CONTINUATION_S = 1.0
+_UNKNOWN = b"None"  # Home Assistant's word for it
 _ARM_WORDS = {b"on": True, b"true": True, b"1": True, b"off": False, b"false": False, b"0": False}
 
 
@@ -45,9 +49,10 @@ class MqttPublisher:
         self._farewell = Message(topics.availability, b"offline", retain=True)
         client_id = f"stirwatch-{topics.id}-{topics.instance}"
         self._connection = Connection(settings, client_id, self._farewell, self._outbox, problems)
-        self._zones: dict[str, str] = {}
+        self._sensors: dict[str, Sensor] = {}
         self._event: int | None = None
         self._moving_zones: Collection[str] | None = None  # None between events
+        self._objects: Mapping[Kind, Collection[str]] = {}
         self._unread_snapshot: str | None = None
         self._snapshot_reader: asyncio.Task[None] | None = None
 
@@ -62,26 +67,30 @@ class MqttPublisher:
         log.info("MQTT topics begin with %s/", topics.base)
 
     def reconfigure(self, settings: Settings) -> None:
-        before, self._zones = self._zones, zone_ids(settings.detection.zones)
-        self._announce(before.values())
-        self._show_motion()
+        before, self._sensors = self._sensors, sensors_of(settings)
+        self._announce(before)
+        self._show_event()
 
     def on_record(self, record: Record) -> None:
         match record:
             case MotionStart(zones=zones) | MotionUpdate(active=zones):
                 self._event, self._moving_zones = record.event, zones
                 self._show_motion()
+            case Presence():
+                self._objects = record.objects
+                self._show_objects()
             case MotionEnd() if record.event != self._event:
                 pass  # recovery is closing an event of an earlier run
             case MotionEnd(reason="max_length"):
                 # If the motion goes on, the next event follows at once: don't blink in between.
-                self._moving_zones = None
-                asyncio.get_running_loop().call_later(_CONTINUATION_S, self._show_motion)
+                self._moving_zones, self._objects = None, {}
+                asyncio.get_running_loop().call_later(_CONTINUATION_S, self._show_event)
             case MotionEnd():
-                self._moving_zones = None
-                self._show_motion()
+                self._moving_zones, self._objects = None, {}
+                self._show_event()
             case Armed() | Health():
                 self._show_service()
+                self._show_objects()
             case Snapshot():
                 self._unread_snapshot = record.path
                 if self._snapshot_reader is None or self._snapshot_reader.done():
@@ -90,28 +99,47 @@ class MqttPublisher:
         self._connection.send_waiting()
 
     async def close(self) -> None:
-        self._show_motion()
+        self._show_event()
         if self._snapshot_reader:
             await asyncio.wait([self._snapshot_reader], timeout=1)
         self._outbox.set_state(self._farewell.topic, self._farewell.payload)
         await self._connection.close()
 
-    def _announce(self, former_zone_ids: Collection[str]) -> None:
-        topics, camera = self._topics, self._camera
-        removed = set(former_zone_ids) - set(self._zones.values())
-        for zone_id in removed:
-            self._outbox.retract(topics.zone(zone_id))
+    def _announce(self, former_keys: Collection[str]) -> None:
+        topics, camera, sensors = self._topics, self._camera, self._sensors
+        removed = {
+            key: topic
+            for key in former_keys
+            if key not in sensors and (topic := topics.sensor(key))
+        }
+        for topic in removed.values():
+            self._outbox.retract(topic)
         if self._settings.home_assistant:
             if removed:
-                removal = discovery_payload(camera, topics, self._zones, removed)
+                removal = discovery_payload(camera, topics, sensors, removed)
                 self._outbox.retract(topics.discovery, removal)
-            self._outbox.set_state(topics.discovery, discovery_payload(camera, topics, self._zones))
+            self._outbox.set_state(topics.discovery, discovery_payload(camera, topics, sensors))
+
+    def _show_event(self) -> None:
+        self._show_objects()
+        self._show_motion()
 
     def _show_motion(self) -> None:
         self._show_flag(self._topics.motion, self._moving_zones is not None)
-        for name, zone_id in self._zones.items():
-            self._show_flag(self._topics.zone(zone_id), name in (self._moving_zones or ()))
+        for key, (_, zone, kind) in self._sensors.items():
+            if not kind:
+                self._show_flag(str(self._topics.sensor(key)), zone in (self._moving_zones or ()))
         self._connection.send_waiting()
+
+    def _show_objects(self) -> None:
+        is_model_down = MODEL_PROBLEM in self._problems.standing()
+        for key, (_, zone, kind) in self._sensors.items():
+            topic = str(self._topics.sensor(key))
+            if kind and is_model_down:
+                self._outbox.set_state(topic, _UNKNOWN)
+            elif kind:
+                zones = self._objects.get(kind)
+                self._show_flag(topic, zones is not None and zone in (None, *zones))
 
     def _show_service(self) -> None:
         problems = self._problems.standing()
@@ -156,8 +184,8 @@ class MqttPublisher:
             announcement = msgspec.json.decode(message.payload, type=Announcement)
         except (ValueError, RecursionError):
             return
-        if message.retain:  # from our last run, which may have had other zones
-            self._announce(zone_ids(announcement.zone_ids).values())
+        if message.retain:  # from our last run, which may have had other sensors
+            self._announce(announcement.components)
         elif announcement.device.serial_number != self._topics.instance:
             self._problems.report(
                 "mqtt_clash",

@@ -10,6 +10,8 @@ from socket import gethostname
 
 from stirwatch.settings.mqtt import MqttSettings
 
+_SENSOR_TOPICS = {"zone": "zones/{}", "object": "objects/{}", "person": "zones/{}/person"}
+
 
 class Topics:
     def __init__(self, settings: MqttSettings, camera: str, storage_dir: Path) -> None:
@@ -30,8 +32,12 @@ class Topics:
         self.discovery = f"{settings.discovery_prefix}/device/{self.id}/config"
         self.home_assistant_status = f"{settings.discovery_prefix}/status"
 
-    def zone(self, zone_id: str) -> str:
-        return f"{self.base}/zones/{zone_id}"
+    def sensor(self, key: str) -> str | None:
+        """The state topic of a sensor that comes and goes with the settings, by its key."""
+        family, _, level = key.partition("_")
+        if family not in _SENSOR_TOPICS or not re.fullmatch(r"[a-z0-9_-]+", level):
+            return None
+        return f"{self.base}/{_SENSOR_TOPICS[family].format(level)}"
 
 
 def zone_ids(names: Collection[str]) -> dict[str, str]:
