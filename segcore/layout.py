@@ -27,14 +27,16 @@ EVIDENCE_ONE = 16  # z-values once they are stored as bytes
 NEIGHBOURHOOD = 20  # the sum of the smoothing weights
 NEVER = 32767  # the boundary of an ignored pair
 GAIN_ONE = 256  # changes of light
+KEEN_ONE = 8192  # magnifications of z
+SECOND = 1_000_000
 
 # Columns of the tables of runs, regions and blobs.
-RUN_FIELDS, REGION_FIELDS, BLOB_FIELDS = 4, 7, 9
+RUN_FIELDS, REGION_FIELDS, BLOB_FIELDS = 4, 7, 10
 RUN_ROW, RUN_START, RUN_END, RUN_REGION = range(RUN_FIELDS)
 AREA, STIRRED, NEW_EDGES, KEPT_EDGES, FRAME_STEP, MODEL_STEP, VERDICT = range(REGION_FIELDS)
-PIXELS, LEFT, TOP, RIGHT, BOTTOM, SUM_X, SUM_Y, CONTRAST, MOVING = range(BLOB_FIELDS)
+PIXELS, LEFT, TOP, RIGHT, BOTTOM, SUM_X, SUM_Y, CONTRAST, MOVING, BEHIND = range(BLOB_FIELDS)
 
 # What the entry point is asked to do.
-SEGMENT, SEGMENT_AS_PAPER, INSPECT, CLEAN_UP, ABSORB = range(5)
+SEGMENT, SEGMENT_IF_QUIET, INSPECT, CLEAN_UP, ABSORB = range(5)
 # How the caller's frame is laid out.
 YUYV, UYVY, PLANAR = range(3)

@@ -61,6 +61,6 @@ class Result:
 
 
 def _blob(row: list[int]) -> Blob:
-    pixels, left, top, right, bottom, sum_x, sum_y, contrast, moving_per_mille = row
+    pixels, left, top, right, bottom, sum_x, sum_y, contrast, moving_per_mille, _ = row
     box, centre = (left, top, right - left, bottom - top), (sum_x / pixels, sum_y / pixels)
     return Blob(box, pixels, centre, contrast / pixels, moving_per_mille / 1000)

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from segcore import layout as memory
 from segcore.frames import MAX_SIDE_PX, Frame, Layout, point_at
 from segcore.native import load_kernels
+from segcore.presets import set_default, set_paper
 from segcore.result import Result
-from segcore.schedule import PaperSchedule, Schedule
 from segcore.settings import PaperSettings, Settings, require_whole, require_within, z_boundary
 from segcore.workspace import Workspace
 
 _NO_RUNS = np.zeros((0, memory.RUN_FIELDS), np.int32)
+_LONGEST_GAP_S = 3600  # every rate is at its limit long before
 _SUM_PER_Z = memory.NEIGHBOURHOOD * memory.EVIDENCE_ONE
 
 
@@ -39,23 +40,22 @@ class Segmenter:
         self._run = load_kernels()
         self._workspace = Workspace(self.width, self.height, settings.clusters)
         self._state = state = self._workspace.state
-        self._schedule: Schedule | PaperSchedule
         if isinstance(settings, PaperSettings):
-            self._schedule = PaperSchedule(state, settings)
+            set_paper(state, settings)
             self.set_sensitivity(0.5)
         else:
-            self._schedule = Schedule(state, settings, fps)
+            set_default(state, settings)
             self.set_sensitivity(settings.sensitivity)
         self.reset()
 
     def reset(self) -> None:
         """Forget the background. The next frame starts a new one."""
         workspace, state = self._workspace, self._state
-        workspace.noise[:] = self._schedule.first_precision
+        workspace.noise[:] = state.first_precision
         for name in ("raw", "mask", "near_mask"):
             workspace.bits[name][:] = 0
-        state.frames = state.shake_x = state.shake_y = state.is_quiet = 0
-        state.smoothing = state.grain_frames = state.settling_frames = 0
+        state.frames = state.shake_x = state.shake_y = state.is_quiet = state.has_mask = 0
+        state.smoothing = state.grain_time = state.settling = self._skipped = 0
         state.luma_damping = state.chroma_damping = memory.ONE
         self._exposure: float | None = None
 
@@ -75,17 +75,31 @@ class Segmenter:
         boundary[:] = np.nan_to_num(np.rint(z_boundary(values) * _SUM_PER_Z), nan=memory.NEVER)
         workspace.bits["watched"][:] = workspace.pack_bits(boundary != memory.NEVER)
 
-    def apply(self, frame: Frame, layout: Layout = "yuyv", exposure: float | None = None) -> Result:
+    def apply(
+        self,
+        frame: Frame,
+        layout: Layout = "yuyv",
+        exposure: float | None = None,
+        *,
+        elapsed_s: float | None = None,
+    ) -> Result:
         """Segment the next frame, and learn from it.
 
         "yuyv" and "uyvy" frames are (height, width, 2) and "grey" ones (height, width). An "i420"
         frame is its three planes, or one array of height * 3 / 2 rows. Rows may be padded.
         `exposure` is exposure time x gain, in any unit, if the camera reports it.
+        `elapsed_s` is the time since the last frame that gave a result; by default, 1 / fps.
         """
-        return self._result(self._segment(frame, layout, exposure, only_if_quiet=False))
+        self._segment(memory.SEGMENT, frame, layout, exposure, elapsed_s)
+        return self._result()
 
     def apply_if_quiet(
-        self, frame: Frame, layout: Layout = "yuyv", exposure: float | None = None
+        self,
+        frame: Frame,
+        layout: Layout = "yuyv",
+        exposure: float | None = None,
+        *,
+        elapsed_s: float | None = None,
     ) -> Result | None:
         """As `apply` if the result would be `quiet`. Otherwise None, and nothing is learnt.
 
@@ -94,40 +108,45 @@ class Segmenter:
         if not self._state.is_quiet:
             return None
         last_exposure = self._exposure
-        learning = self._segment(frame, layout, exposure, only_if_quiet=True)
+        self._segment(memory.SEGMENT_IF_QUIET, frame, layout, exposure, elapsed_s)
         if self._state.is_quiet:
-            return self._result(learning)
+            return self._result()
         self._exposure = last_exposure
         return None
 
     def skip(self) -> None:
-        """Count a frame that goes by unseen, so that `absorb_after_s` stays true to time."""
-        self._schedule.skipped += 1
+        """Count a frame that goes by unseen, for a caller that doesn't give `elapsed_s`."""
+        self._skipped += 1
 
     def _segment(
-        self, frame: Frame, layout: Layout, exposure: float | None, only_if_quiet: bool
-    ) -> bool:
-        """Returns whether the model is still warming up."""
+        self,
+        task: int,
+        frame: Frame,
+        layout: Layout,
+        exposure: float | None,
+        elapsed_s: float | None,
+    ) -> None:
         state = self._state
+        if elapsed_s is None:
+            elapsed_s = (1 + self._skipped) / self.fps
+        elif not elapsed_s >= 0:
+            raise ValueError(f"elapsed_s must be 0 or more, not {elapsed_s!r}")
         planes = point_at(state, frame, layout)
         if exposure or self._exposure:
             self._note_exposure(exposure)
-        learning = self._schedule.before_frame()
-        state.only_if_quiet = only_if_quiet
-        self._do(self._schedule.task)
+        state.elapsed = round(min(elapsed_s, _LONGEST_GAP_S) * memory.SECOND)
+        self._do(task)
         del planes
-        if learning:
-            state.is_quiet = False
-        return learning
 
-    def _result(self, learning: bool) -> Result:
+    def _result(self) -> Result:
         state, workspace = self._state, self._workspace
+        self._skipped = 0
         runs, blob_rows = _NO_RUNS, []
         if state.blob_count:
             runs = workspace.runs[: state.run_count].copy()
             blob_rows = workspace.blobs[: state.blob_count].tolist()
-        relit = bool(state.gain or state.settling_frames)
-        quiet = bool(state.is_quiet)
+        relit = bool(state.gain or state.settling)
+        learning, quiet = bool(state.is_learning), bool(state.is_quiet)
         return Result((self.height, self.width), runs, blob_rows, learning, relit, quiet)
 
     def _note_exposure(self, exposure: float | None) -> None:

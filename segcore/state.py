@@ -69,9 +69,10 @@ class State(ctypes.Structure):
     """Every field is 64 bits: a number, or the address of a plane."""
 
     task: int
-    only_if_quiet: int  # leave the model as it is unless the frame shows nothing new
 
     # The caller's frame, valid during one call.
+    elapsed: int  # since the last frame that was learnt from, in microseconds as all times are
+    exposure_change: int
     layout: int
     luma: Bytes  # the whole frame when it is packed
     cb: Bytes
@@ -91,18 +92,13 @@ class State(ctypes.Structure):
     max_shake_px: int
     samples: Ints  # band and column of each sample block
 
-    # Settings, in fixed point. Rates are per turn of a row.
+    # Settings, in fixed point.
+    follows_paper: int
     ranks: int
-    follow_rate: int
-    noise_rate: int
-    weight_rate: int
-    covered_noise_rate: int
-    absorb_rate: int
-    settle_rate: int
-    settle_frames: int
-    dither: int
-    learn_every_row: int
-    exposure_change: int
+    first_precision: int
+    absorb_time: int
+    dither_period: int
+    dither_step: int
     luma_limit: int
     chroma_limit: int
     foreground_p: int
@@ -114,17 +110,35 @@ class State(ctypes.Structure):
 
     # What is kept between frames.
     frames: int
+    clock: int
+    turn_times: Longs  # of the last four frames
     clusters: Shorts
     noise: Shorts
     seen: Bytes
     mask: Bits
     near_mask: Bits
+    keenness: Shorts
+    keenness_cap: Shorts
+    keenness_in_light: int  # a cap for the whole picture
     has_mask: int
     shake_x: int
     shake_y: int
     smoothing: int
-    grain_frames: int
-    settling_frames: int
+    grain_time: int
+    settling: int  # the time left
+
+    # This frame's rates, for one turn of a row.
+    learn_every_row: int
+    span: int
+    follow_rate: int
+    noise_rate: int
+    weight_rate: int
+    covered_noise_rate: int
+    absorb_rate: int
+    settle_rate: int
+    keenness_fall: int
+    keenness_rise: int
+    dither: int
 
     # What one step hands to the next.
     gain: int
@@ -165,6 +179,7 @@ class State(ctypes.Structure):
     run_count: int
     blobs: Longs
     blob_count: int
+    is_learning: int
     is_quiet: int
     p_values: Shorts
     z_values: Shorts

@@ -64,8 +64,11 @@ class Workspace:
         }
         self.bits["inner"][:] = self.pack_bits(_inner_pairs(height, width // 2, state.scale))
         self._plane("woken", np.uint16, state.bands, state.pitch, margin_rows=1)
+        self._plane("keenness", np.int16, *picture)
+        self._plane("keenness_cap", np.int16, *grid)
         self._plane("fetched", np.uint8, state.bands, state.pitch)
         self._plane("active", np.int32, state.bands * state.columns)
+        self._plane("turn_times", np.int64, TILE_ROWS)
         self._allocate_samples()
 
         # Room for a chequerboard.

@@ -4,6 +4,7 @@ Light makes the background's edges stronger or weaker but *keeps* them. Somethin
 *new* sharp edges, and hides old ones, which are *lost*. A ghost only loses them.
 """
 
+from segcore.kernels.calm import keenness, magnified
 from segcore.kernels.clusters import centroid, cluster_at
 from segcore.kernels.frame import seen_pairs
 from segcore.kernels.language import kernel, stage
@@ -29,6 +30,7 @@ from segcore.layout import (
 from segcore.state import Lanes, Operand, Pairs, Shorts, State
 
 NEW_Z = 96
+KEPT_KEEN = 32767
 NEW_COLOUR_Z = 256
 KEPT_Z = 160
 LOST_Z = 160
@@ -97,7 +99,7 @@ def _exceeds(gradient: Lanes, precision: Lanes, z: int) -> int:
 
 
 @kernel
-def _luma_edges(s: State, block: int) -> tuple[int, int, int]:
+def _luma_edges(s: State, block: int, top: int) -> tuple[int, int, int]:
     """The pairs with new, kept and lost edges."""
     at, frame, model = block * LANES, s.frame_luma, s.model_luma
     now, before = load(frame, at) - NEAR_BLACK, load(model, at) - NEAR_BLACK
@@ -118,8 +120,8 @@ def _luma_edges(s: State, block: int) -> tuple[int, int, int]:
     kept_y, lost_y = _kept_and_lost(frame_y, model_y, most_gain, least_gain)
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
     return (
-        _exceeds(most(new_x, new_y), precision, NEW_Z),
-        _exceeds(most(kept_x, kept_y), precision, KEPT_Z),
+        _exceeds(most(new_x, new_y), magnified(precision, keenness(s, top)), NEW_Z),
+        _exceeds(most(kept_x, kept_y), magnified(precision, least(keenness(s, top), KEPT_KEEN)), KEPT_Z),
         _exceeds(most(lost_x, lost_y), precision, LOST_Z),
     )
 
@@ -156,7 +158,7 @@ def compare_edges(s: State) -> None:
             block = s.active[tile] + row * s.pitch
             raw = s.raw[block]
             if raw:
-                new, kept, lost = _luma_edges(s, block)
+                new, kept, lost = _luma_edges(s, block, s.active[tile])
                 new |= _new_colour_edges(s, block)
                 kept &= raw & s.inner[block]
                 s.new_edges[block], s.kept_edges[block] = new & raw, kept

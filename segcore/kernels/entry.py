@@ -1,6 +1,7 @@
 """One frame's way through the kernels. `run` is the only function that Python calls."""
 
-from segcore.kernels import clusters, edges, evidence, light, noise, regions, runs
+from segcore.kernels import calm, clusters, edges, evidence, light, noise, regions, runs
+from segcore.kernels.clock import is_warming_up
 from segcore.kernels.enclosure import keep_enclosed
 from segcore.kernels.frame import fetch_block, fetch_probe_rows, seen_pairs
 from segcore.kernels.ghosts import learn_ghosts
@@ -9,8 +10,10 @@ from segcore.kernels.learning import learn
 from segcore.kernels.morphology import block_count, clear, dilate, erode
 from segcore.kernels.shake import find_shake
 from segcore.kernels.vectors import spread, store, to_bits
-from segcore.layout import ABSORB, CLEAN_UP, INSPECT, LANES, SEGMENT, TILE_ROWS
+from segcore.layout import ABSORB, CLEAN_UP, INSPECT, KEEN_ONE, LANES, SEGMENT_IF_QUIET, TILE_ROWS
 from segcore.state import State
+
+SPECKS = 4  # a quiet frame may have this many times the least area, if none of it is an object
 
 
 @stage
@@ -23,8 +26,8 @@ def _find_regions(s: State) -> None:
 
 
 @stage
-def _find_objects(s: State) -> None:
-    """From the pairs decided to be foreground, in `raw`, to the mask and the blobs."""
+def _find_objects(s: State) -> bool:
+    """Judge the regions of `raw`, and return whether any is an object or a ghost."""
     for plane in (s.new_edges, s.kept_edges, s.displaced, s.spare):
         clear(s, plane)
     edges.compare_edges(s)
@@ -34,43 +37,57 @@ def _find_objects(s: State) -> None:
     dilate(s, s.raw, s.spare)
     erode(s, s.spare, s.raw)
     _find_regions(s)
-    regions.reject_light_and_ghosts(s)
+    return regions.reject_light_and_ghosts(s)
+
+
+@stage
+def _publish(s: State) -> None:
     clear(s, s.mask)
-    clear(s, s.raw)
     if regions.publish_regions(s):
         learn_ghosts(s)
     dilate(s, s.mask, s.near_mask)
-    s.has_mask = s.region_count
+    calm.cap_keenness(s)
 
 
 @stage
 def _segment(s: State) -> None:
+    only_if_quiet = s.task == SEGMENT_IF_QUIET
+    s.is_learning = is_warming_up(s)
     find_shake(s)
     fetch_probe_rows(s)
     s.gain = light.measure_gain(s)
     if s.gain:
-        if s.only_if_quiet:
+        if only_if_quiet:
             return
         light.relight(s, s.gain)
     noise.measure_veil(s)
     noise.measure_unrest(s)
-    noise.measure_grain(s)
     evidence.find_active_tiles(s)
     differing = evidence.decide(s)
     # So few pairs can't make a region, even after the closing.
-    s.is_quiet = 2 * differing < s.min_area and not (s.gain or s.settling_frames or s.has_mask)
-    if s.only_if_quiet and not s.is_quiet:
+    found = 2 * differing >= s.min_area and _find_objects(s)
+    if differing:
         clear(s, s.raw)
+    s.is_quiet = differing < SPECKS * s.min_area and not (found or s.has_mask or s.gain or s.settling)
+    if only_if_quiet and not s.is_quiet:
         return
-    if (differing or s.has_mask) and not s.is_quiet:
-        _find_objects(s)
+    if not found:
+        s.run_count = 0
+    if found or s.has_mask:
+        _publish(s)
+    s.has_mask = found
+    noise.measure_grain(s)
     learn(s)
+    calm.follow_light(s)
+    s.is_quiet &= not s.is_learning
     s.frames += 1
 
 
 @stage
 def _segment_as_paper(s: State) -> None:
     rate = spread(s.weight_rate)
+    s.dither = s.frames * s.dither_step % s.dither_period - s.dither_period // 2
+    s.is_learning = False
     for row in range(s.height):
         for column in range(s.columns):
             fetch_block(s, row, column)
@@ -100,7 +117,14 @@ def _start(s: State) -> None:
             block = row * s.pitch + column
             clusters.restart(s, block, seen_pairs(s, block))
             edges.note_tones(s, block)
-    s.frames = 1
+            if row % TILE_ROWS == 0:
+                store(s.keenness, block * LANES, KEEN_ONE)
+    calm.cap_keenness(s)
+    s.frames = s.is_learning = 1
+    s.clock = 0
+    s.keenness_in_light = KEEN_ONE
+    for turn in range(TILE_ROWS):
+        s.turn_times[turn] = 0
 
 
 @stage
@@ -110,7 +134,7 @@ def _inspect(s: State) -> None:
         for block in range(row * s.pitch, row * s.pitch + s.columns):
             matched = clusters.match(s, block, seen_pairs(s, block))
             store(s.p_values, block * LANES, clusters.weight_above(s, block, matched))
-            evidence.weigh_block(s, block, 0)
+            evidence.weigh_block(s, block, 0, block - row % TILE_ROWS * s.pitch)
     for band in range(s.bands):
         for top in range(band * TILE_ROWS * s.pitch, band * TILE_ROWS * s.pitch + s.columns):
             sums = evidence.neighbourhood_sums(s, top)
@@ -134,8 +158,8 @@ def run(s: State) -> None:
         return
     if s.frames == 0:
         _start(s)
-    elif s.task == SEGMENT:
-        _segment(s)
-    else:
+    elif s.follows_paper:
         _segment_as_paper(s)
         _clean_up_as_paper(s)
+    else:
+        _segment(s)

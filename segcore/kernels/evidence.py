@@ -4,6 +4,7 @@ docs/algorithm.md derives it. Only tiles that were woken by their probe row, or 
 the last mask, are looked at in full.
 """
 
+from segcore.kernels.calm import keenness, magnified
 from segcore.kernels.clusters import cluster_at, deviations
 from segcore.kernels.edges import note_tones
 from segcore.kernels.frame import fetch_tile, probe_row, seen_pairs
@@ -62,9 +63,10 @@ def nearest_background(s: State, block: int, pairs: Pairs) -> tuple[Lanes, Lanes
 
 
 @kernel
-def z_values(s: State, block: int) -> Lanes:
+def z_values(s: State, block: int, top: int) -> Lanes:
     luma, chroma, _ = nearest_background(s, block, seen_pairs(s, block))
-    luma, chroma = times_fraction(luma, s.luma_damping), times_fraction(chroma, s.chroma_damping)
+    luma = magnified(luma, times_fraction(keenness(s, top), s.luma_damping))
+    chroma = times_fraction(chroma, s.chroma_damping)
     return most(luma, chroma) + (least(luma, chroma) >> 2)
 
 
@@ -73,7 +75,7 @@ def _probe_band(s: State, band: int) -> None:
     row = probe_row(s, band)
     for column in range(s.columns):
         block = row * s.pitch + column
-        z = z_values(s, block)
+        z = z_values(s, block, band * TILE_ROWS * s.pitch + column)
         level = times_fraction(load(s.boundary, block * LANES), SUM_TO_Z)
         over = to_bits(z > level)
         # Two pairs side by side, or one far out: a lone pair just over the boundary is noise.
@@ -109,8 +111,8 @@ def find_active_tiles(s: State) -> None:
 
 
 @kernel
-def weigh_block(s: State, block: int, last_mask: int) -> None:
-    capped = least(z_values(s, block) >> 3, EVIDENCE_CAP)
+def weigh_block(s: State, block: int, last_mask: int, top: int) -> None:
+    capped = least(z_values(s, block, top) >> 3, EVIDENCE_CAP)
     store(s.evidence, block * LANES, capped + where(to_flags(last_mask), LAST_MASK_BONUS, 0))
 
 
@@ -150,7 +152,7 @@ def decide(s: State) -> int:
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
-            weigh_block(s, block, s.mask[block])
+            weigh_block(s, block, s.mask[block], s.active[tile])
             note_tones(s, block)
     for tile in range(s.active_count):
         sums = neighbourhood_sums(s, s.active[tile])

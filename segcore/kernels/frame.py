@@ -3,6 +3,7 @@
 Nothing else reads the caller's memory. The camera's shake is taken out on the way.
 """
 
+from segcore.kernels.calm import keenness, magnified
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.vectors import (
     deal_2_bytes,
@@ -120,6 +121,7 @@ def fetch_block(s: State, row: int, column: int) -> None:
         _smooth_block(s, x, y, block)
     change = abs(load(s.seen, at + Y1) - old_y1) + abs(load(s.seen, at + Y2) - old_y2)
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
+    precision = magnified(precision, keenness(s, block - (row & (TILE_ROWS - 1)) * s.pitch))
     z_half = times_fraction(change << (LEVEL_BITS - 1), precision)
     s.stirred[block] = to_bits(z_half > STIRRED_Z // 2)
 

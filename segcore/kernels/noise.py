@@ -4,6 +4,7 @@ A pair's noise is the running mean of its distance from the background, plus a f
 as a reciprocal, the precision, so that a z-value costs one multiplication.
 """
 
+from segcore.kernels.clock import SETTLE, timer_step
 from segcore.kernels.clusters import cluster_at
 from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import seen_pairs
@@ -117,8 +118,8 @@ def measure_grain(s: State) -> None:
             count += 1
     limit = GRAINY_SMOOTHED_ABOVE if s.smoothing else GRAINY_ABOVE
     if 8 * count >= SAMPLES and (quantile(s.measures, count, 15) > limit) != (s.smoothing > 0):
-        s.grain_frames += 1
-        if s.grain_frames >= s.settle_frames:
-            s.smoothing, s.grain_frames = 1 - s.smoothing, 0
+        s.grain_time += timer_step(s)
+        if s.grain_time >= SETTLE:
+            s.smoothing, s.grain_time = 1 - s.smoothing, 0
     else:
-        s.grain_frames = 0
+        s.grain_time = 0

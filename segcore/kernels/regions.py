@@ -6,6 +6,7 @@ from segcore.kernels.runs import paint_span, run_at, set_run, span_bits
 from segcore.kernels.vectors import count_bits
 from segcore.layout import (
     AREA,
+    BEHIND,
     BLOB_FIELDS,
     BOTTOM,
     CONTRAST,
@@ -58,8 +59,9 @@ def measure_regions(s: State) -> None:
 
 
 @stage
-def reject_light_and_ghosts(s: State) -> None:
-    table = s.regions
+def reject_light_and_ghosts(s: State) -> bool:
+    """Returns whether any region is not dropped."""
+    table, found = s.regions, False
     for run in range(s.run_count):
         at = _region_of(s, run)
         if (
@@ -74,6 +76,8 @@ def reject_light_and_ghosts(s: State) -> None:
         elif 4 * new * new < table[at + AREA] or 2 * new < table[at + KEPT_EDGES]:
             # An object has new edges along at least half a side, and hides most of the old ones.
             table[at + VERDICT] = DROPPED
+        found |= table[at + VERDICT] != DROPPED
+    return found
 
 
 @kernel
@@ -91,7 +95,7 @@ def _blob_of(s: State, region: int, y: int) -> int:
 
 
 @kernel
-def _add_to_blob(s: State, blob: int, y: int, left: int, right: int, contrast: int) -> None:
+def _add_to_blob(s: State, blob: int, y: int, left: int, right: int, middle: int) -> None:
     at, pixels = blob * BLOB_FIELDS, right - left
     s.blobs[at + LEFT] = min(s.blobs[at + LEFT], left)
     s.blobs[at + RIGHT] = max(s.blobs[at + RIGHT], right)
@@ -99,7 +103,8 @@ def _add_to_blob(s: State, blob: int, y: int, left: int, right: int, contrast: i
     s.blobs[at + PIXELS] += pixels
     s.blobs[at + SUM_X] += pixels * (left + right - 1) >> 1
     s.blobs[at + SUM_Y] += pixels * y
-    s.blobs[at + CONTRAST] += pixels * contrast >> 1
+    s.blobs[at + CONTRAST] += pixels * abs(s.frame_luma[middle] - s.model_luma[middle]) >> 1
+    s.blobs[at + BEHIND] += pixels * s.model_luma[middle] >> 1
 
 
 @stage
@@ -121,9 +126,7 @@ def publish_regions(s: State) -> bool:
             left, right = max(2 * start + s.shake_x, 0), min(2 * end + s.shake_x, s.width)
             if 0 <= y < s.height and left < right:
                 blob, middle = _blob_of(s, region, y), row * s.pitch * LANES + ((start + end) >> 1)
-                _add_to_blob(
-                    s, blob, y, left, right, abs(s.frame_luma[middle] - s.model_luma[middle])
-                )
+                _add_to_blob(s, blob, y, left, right, middle)
                 set_run(s, kept, y, left, right)
                 s.runs[kept * RUN_FIELDS + RUN_REGION] = blob
                 kept += 1

@@ -1,0 +1,98 @@
+"""Magnifies luma z-values where the picture has been calm, so that a faint visitor shows.
+
+The noise floor hides what leaves, light and nearby objects do to a place. Where none of that is
+going on, it would only hide a visitor. Each column of a tile has a *keenness*, which falls while
+its magnified z is doubtful and creeps back otherwise. It is also capped around each strong object,
+which shades and is mirrored in its surroundings by a part of its own contrast.
+
+Both planes are indexed by a tile's top block.
+"""
+
+from segcore.kernels.language import kernel, stage
+from segcore.kernels.vectors import least, load, most, store, times_fraction, to_flags, where
+from segcore.layout import (
+    BEHIND,
+    BLOB_FIELDS,
+    BOTTOM,
+    CONTRAST,
+    GAIN_ONE,
+    KEEN_ONE,
+    LANES,
+    LEFT,
+    ONE,
+    PIXELS,
+    RIGHT,
+    SECOND,
+    TILE_ROWS,
+    TOP,
+)
+from segcore.state import Flags, Lanes, State
+
+MOST_KEEN = 9 * KEEN_ONE // 4
+CALM = 3 * KEEN_ONE // 2
+RESTLESS_FALL = -1
+LIGHT_COST = 16
+LIGHT_RECOVERY = 4 * SECOND
+DOUBTFUL_Z = 160
+# An object whose contrast is this share of the light behind it allows no magnifying.
+STRONG_PERCENT = 30
+STRONG_LEVELS = 10
+REACH_PERCENT = 50
+REACH_PX = 8
+
+
+@kernel
+def keenness(s: State, top: int) -> Lanes:
+    return least(load(s.keenness, top * LANES), min(s.keenness_cap[top], s.keenness_in_light))
+
+
+@kernel
+def magnified(value: Lanes, keen: Lanes) -> Lanes:
+    """`value` is under 8192, as every z and precision is."""
+    return times_fraction(value << 2, keen)
+
+
+@kernel
+def note_doubt(s: State, top: int, block: int, luma_z: Lanes, has_turn: bool) -> Flags:
+    """Adapt the keenness. Returns the pairs that are out of line in a place that is still calm."""
+    keen = load(s.keenness, top * LANES)
+    capped = least(keen, s.keenness_cap[top])
+    doubtful = magnified(luma_z, capped) > DOUBTFUL_Z
+    if has_turn:
+        step = where(doubtful, -s.keenness_fall, s.keenness_rise)
+        held = s.near_mask[block] & ~(s.stirred[block] & s.displaced[block] & RESTLESS_FALL)
+        keen += where(to_flags(held), 0, step)
+        store(s.keenness, top * LANES, least(most(keen, KEEN_ONE), MOST_KEEN))
+    return doubtful & (least(capped, s.keenness_in_light) > CALM)
+
+
+@kernel
+def follow_light(s: State) -> None:
+    """No change of light is quite even, so the whole picture is less keen for a while after one."""
+    keen = min(s.keenness_in_light + KEEN_ONE * s.elapsed // LIGHT_RECOVERY, MOST_KEEN)
+    keen -= abs(s.gain) * LIGHT_COST * KEEN_ONE // GAIN_ONE
+    s.keenness_in_light = KEEN_ONE if s.settling else max(keen, KEEN_ONE)
+
+
+@kernel
+def _cap_beside(s: State, blob: int) -> int:
+    strong = s.blobs[blob + BEHIND] * STRONG_PERCENT // 100 + STRONG_LEVELS * s.blobs[blob + PIXELS]
+    return min(max(KEEN_ONE * strong // (s.blobs[blob + CONTRAST] + 1), KEEN_ONE), ONE)
+
+
+@stage
+def cap_keenness(s: State) -> None:
+    """Set the next frame's caps from this frame's blobs."""
+    for band in range(s.bands):
+        for first in range(0, s.columns, LANES):
+            store(s.keenness_cap, band * TILE_ROWS * s.pitch + first, ONE)
+    for blob in range(0, s.blob_count * BLOB_FIELDS, BLOB_FIELDS):
+        cap = _cap_beside(s, blob)
+        left, right = s.blobs[blob + LEFT], s.blobs[blob + RIGHT]
+        top, bottom = s.blobs[blob + TOP], s.blobs[blob + BOTTOM]
+        reach = (bottom - top) * REACH_PERCENT // 100 + REACH_PX * s.scale
+        first, last = max(left - reach, 0) >> 5, min((right + reach) >> 5, s.columns - 1)
+        for band in range(max(top - reach, 0) >> 2, min((bottom + reach) >> 2, s.bands - 1) + 1):
+            row_block = band * TILE_ROWS * s.pitch
+            for tile in range(row_block + first, row_block + last + 1):
+                s.keenness_cap[tile] = min(s.keenness_cap[tile], cap)

@@ -1,0 +1,67 @@
+"""Turns the time between frames into learning rates, so that nothing counts frames as time.
+
+Times are in microseconds. A rate is for one turn of a row, and covers the time since its last.
+"""
+
+from segcore.kernels.language import kernel
+from segcore.layout import KEEN_ONE, MAX_RATE, ONE, SECOND, TILE_ROWS
+from segcore.state import State
+
+WARM_UP = SECOND
+WARM_UP_FRAMES = 4
+SETTLE = SECOND
+# Time constants.
+FOLLOW = 2 * SECOND
+NOISE = 5 * SECOND
+WEIGHT = 10 * SECOND
+# With frames further apart, rows that took turns would learn too seldom.
+SLOW_FRAMES = 2 * SECOND // 3
+KEENNESS_FALL, KEENNESS_RISE = 3 * SECOND, 50 * SECOND
+YOUNG = 20 * SECOND
+MAX_NOISE_RATE = 3 * ONE // 8
+
+
+@kernel
+def share_of_way(span: int, time_constant: int) -> int:
+    """1 - exp(-span / time_constant), to within 0.01, as a fraction of ONE."""
+    x = min(span * ONE // time_constant, 8 * ONE)
+    return ONE - ONE * ONE // (ONE + x + x * x * (3 * ONE + x + x * x // (4 * ONE)) // (6 * ONE * ONE))
+
+
+@kernel
+def timer_step(s: State) -> int:
+    """What this frame counts for in a wait of SETTLE, which takes at least three frames."""
+    return min(s.elapsed, SETTLE // 3 + 1)
+
+
+@kernel
+def is_warming_up(s: State) -> bool:
+    # Half an interval of slack keeps rounding from adding a frame.
+    return s.frames < WARM_UP_FRAMES or s.clock + 3 * s.elapsed // 2 < WARM_UP
+
+
+@kernel
+def _absorbed_by(s: State, time: int) -> int:
+    """A turn's rate can be under one unit. Differences of this total lose no remainder."""
+    return time * (ONE + 1) // s.absorb_time
+
+
+@kernel
+def advance_clock(s: State) -> None:
+    """Move on to this frame's time, and set its rates: running means at first, then steady."""
+    s.clock += s.elapsed
+    s.learn_every_row = s.is_learning or s.elapsed > SLOW_FRAMES or s.settling > 0
+    turn = s.frames % TILE_ROWS
+    s.span = span = s.elapsed if s.learn_every_row else s.clock - s.turn_times[turn]
+    s.turn_times[turn] = s.clock
+    running_mean = min(ONE * span // (s.clock + s.elapsed + 1), MAX_RATE)
+    s.follow_rate = max(share_of_way(span, FOLLOW), running_mean)
+    s.noise_rate = min(max(share_of_way(span, NOISE), running_mean), MAX_NOISE_RATE)
+    s.weight_rate = min(share_of_way(span, WEIGHT), MAX_RATE)
+    s.absorb_rate = min(_absorbed_by(s, s.clock) - _absorbed_by(s, s.clock - span), MAX_RATE)
+    # At first nobody knows whether foreground is an object or water.
+    s.covered_noise_rate = s.noise_rate // 2 if s.is_learning else s.absorb_rate
+    haste = max(16 * YOUNG // (s.clock + 1), 16)
+    s.keenness_fall = min(KEEN_ONE * s.elapsed * haste // (16 * KEENNESS_FALL), KEEN_ONE)
+    s.keenness_rise = min(KEEN_ONE * s.elapsed * haste // (16 * KEENNESS_RISE), KEEN_ONE // 8)
+    s.settle_rate = min(3 * ONE * s.elapsed // SETTLE, ONE)  # 95% of the way in that time
