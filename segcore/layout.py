@@ -28,12 +28,16 @@ NEIGHBOURHOOD = 20  # the sum of the smoothing weights
 NEVER = 32767  # the boundary of an ignored pair
 GAIN_ONE = 256  # changes of light
 KEEN_ONE = 8192  # magnifications of z
+NEAR_BLACK = 24  # the luma of a pair's two pixels together
 SECOND = 1_000_000
 
 # Columns of the tables of runs, regions and blobs.
-RUN_FIELDS, REGION_FIELDS, BLOB_FIELDS = 4, 7, 10
+RUN_FIELDS, REGION_FIELDS, BLOB_FIELDS = 4, 11, 10
 RUN_ROW, RUN_START, RUN_END, RUN_REGION = range(RUN_FIELDS)
-AREA, STIRRED, NEW_EDGES, KEPT_EDGES, FRAME_STEP, MODEL_STEP, VERDICT = range(REGION_FIELDS)
+AREA, STIRRED, LATELY_STIRRED, NEW_EDGES, KEPT_EDGES = range(5)
+FRAME_STEP, MODEL_STEP, OPEN_SAMPLES, SHADOW, SHADOW_LENGTH, VERDICT = range(5, REGION_FIELDS)
+# A region's verdict is one of these, or, once it has one, its blob's number plus one.
+OBJECT, DROPPED, GHOST = 0, -1, -2
 PIXELS, LEFT, TOP, RIGHT, BOTTOM, SUM_X, SUM_Y, CONTRAST, MOVING, BEHIND = range(BLOB_FIELDS)
 
 # What the entry point is asked to do.

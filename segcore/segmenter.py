@@ -164,8 +164,8 @@ class Segmenter:
             if blob in blobs and 0 <= row - state.shake_y < self.height:
                 first, last = (max(x - state.shake_x, 0) // 2 for x in (start, end))
                 pairs[row - state.shake_y, first:last] = True
-        bits["raw"][:] = self._workspace.pack_bits(pairs)
-        bits["mask"] &= ~bits["raw"]
+        bits["ghosts"][:] = self._workspace.pack_bits(pairs)
+        bits["mask"] &= ~bits["ghosts"]
         self._do(memory.ABSORB)
 
     def centroids(self, rank: int = 0) -> NDArray[np.uint8]:

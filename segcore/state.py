@@ -149,6 +149,7 @@ class State(ctypes.Structure):
     other_measures: Shorts
     fetched: Bytes  # one a tile
     stirred: Bits  # changed since the last frame
+    lately_stirred: Bits  # or the frame before: a camera may send one picture twice
     woken: Bits  # one row a band
     active: Ints  # the top block of each active tile, in row order
     active_count: int
@@ -163,6 +164,8 @@ class State(ctypes.Structure):
     kept_edges: Bits
     kept_minus_lost: int
     displaced: Bits
+    solid: Bits
+    ghosts: Bits
     walls: Bits
     walled_above: Bits
     walled_below: Bits

@@ -30,14 +30,13 @@ from segcore.state import Flags, Lanes, State
 
 MOST_KEEN = 9 * KEEN_ONE // 4
 CALM = 3 * KEEN_ONE // 2
-RESTLESS_FALL = -1
 LIGHT_COST = 16
-LIGHT_RECOVERY = 4 * SECOND
+LIGHT_RECOVERY = 5 * SECOND
 DOUBTFUL_Z = 160
 # An object whose contrast is this share of the light behind it allows no magnifying.
-STRONG_PERCENT = 30
-STRONG_LEVELS = 10
-REACH_PERCENT = 50
+STRONG_PERCENT = 10
+STRONG_LEVELS = 25
+REACH_PERCENT = 100
 REACH_PX = 8
 
 
@@ -60,7 +59,7 @@ def note_doubt(s: State, top: int, block: int, luma_z: Lanes, has_turn: bool) ->
     doubtful = magnified(luma_z, capped) > DOUBTFUL_Z
     if has_turn:
         step = where(doubtful, -s.keenness_fall, s.keenness_rise)
-        held = s.near_mask[block] & ~(s.stirred[block] & s.displaced[block] & RESTLESS_FALL)
+        held = s.near_mask[block] & ~(s.stirred[block] & s.displaced[block])
         keen += where(to_flags(held), 0, step)
         store(s.keenness, top * LANES, least(most(keen, KEEN_ONE), MOST_KEEN))
     return doubtful & (least(capped, s.keenness_in_light) > CALM)

@@ -25,7 +25,9 @@ MAX_NOISE_RATE = 3 * ONE // 8
 def share_of_way(span: int, time_constant: int) -> int:
     """1 - exp(-span / time_constant), to within 0.01, as a fraction of ONE."""
     x = min(span * ONE // time_constant, 8 * ONE)
-    return ONE - ONE * ONE // (ONE + x + x * x * (3 * ONE + x + x * x // (4 * ONE)) // (6 * ONE * ONE))
+    return ONE - ONE * ONE // (
+        ONE + x + x * x * (3 * ONE + x + x * x // (4 * ONE)) // (6 * ONE * ONE)
+    )
 
 
 @kernel
@@ -38,6 +40,12 @@ def timer_step(s: State) -> int:
 def is_warming_up(s: State) -> bool:
     # Half an interval of slack keeps rounding from adding a frame.
     return s.frames < WARM_UP_FRAMES or s.clock + 3 * s.elapsed // 2 < WARM_UP
+
+
+@kernel
+def is_young(s: State) -> bool:
+    """Whether the background may still hold somebody who was in the first frame."""
+    return s.clock < YOUNG
 
 
 @kernel

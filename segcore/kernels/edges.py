@@ -8,6 +8,7 @@ from segcore.kernels.calm import keenness, magnified
 from segcore.kernels.clusters import centroid, cluster_at
 from segcore.kernels.frame import seen_pairs
 from segcore.kernels.language import kernel, stage
+from segcore.kernels.shadows import cannot_be_shade
 from segcore.kernels.vectors import (
     count_bits,
     least,
@@ -23,6 +24,7 @@ from segcore.layout import (
     LANES,
     LEVEL_BITS,
     LUMA_PRECISION,
+    NEAR_BLACK,
     NOISE_BLOCK,
     ONE,
     TILE_ROWS,
@@ -30,11 +32,9 @@ from segcore.layout import (
 from segcore.state import Lanes, Operand, Pairs, Shorts, State
 
 NEW_Z = 96
-KEPT_KEEN = 32767
 NEW_COLOUR_Z = 256
 KEPT_Z = 160
 LOST_Z = 160
-NEAR_BLACK = 24  # for the two pixels of a pair together
 
 
 @kernel
@@ -119,9 +119,10 @@ def _luma_edges(s: State, block: int, top: int) -> tuple[int, int, int]:
     kept_x, lost_x = _kept_and_lost(frame_x, model_x, most_gain, least_gain)
     kept_y, lost_y = _kept_and_lost(frame_y, model_y, most_gain, least_gain)
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
+    keen_precision = magnified(precision, keenness(s, top))
     return (
-        _exceeds(most(new_x, new_y), magnified(precision, keenness(s, top)), NEW_Z),
-        _exceeds(most(kept_x, kept_y), magnified(precision, least(keenness(s, top), KEPT_KEEN)), KEPT_Z),
+        _exceeds(most(new_x, new_y), keen_precision, NEW_Z),
+        _exceeds(most(kept_x, kept_y), keen_precision, KEPT_Z),
         _exceeds(most(lost_x, lost_y), precision, LOST_Z),
     )
 
@@ -165,4 +166,5 @@ def compare_edges(s: State) -> None:
                 # A lost edge shows that something has come, but not that it is still there.
                 s.spare[block] = (new | (lost & ~s.mask[block])) & raw
                 s.kept_minus_lost += count_bits(kept) - count_bits(lost & raw)
+                s.solid[block] = cannot_be_shade(s, block * LANES) & raw
                 s.displaced[block] = _could_be_displaced(s, block * LANES)

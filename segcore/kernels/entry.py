@@ -1,7 +1,7 @@
 """One frame's way through the kernels. `run` is the only function that Python calls."""
 
-from segcore.kernels import calm, clusters, edges, evidence, light, noise, regions, runs
-from segcore.kernels.clock import is_warming_up
+from segcore.kernels import calm, clusters, edges, evidence, light, noise, regions, runs, shadows
+from segcore.kernels.clock import is_warming_up, is_young
 from segcore.kernels.enclosure import keep_enclosed
 from segcore.kernels.frame import fetch_block, fetch_probe_rows, seen_pairs
 from segcore.kernels.ghosts import learn_ghosts
@@ -9,10 +9,22 @@ from segcore.kernels.language import stage
 from segcore.kernels.learning import learn
 from segcore.kernels.morphology import block_count, clear, dilate, erode
 from segcore.kernels.shake import find_shake
-from segcore.kernels.vectors import spread, store, to_bits
-from segcore.layout import ABSORB, CLEAN_UP, INSPECT, KEEN_ONE, LANES, SEGMENT_IF_QUIET, TILE_ROWS
+from segcore.kernels.vectors import load, spread, store, to_bits
+from segcore.layout import (
+    ABSORB,
+    CLEAN_UP,
+    GHOST,
+    INSPECT,
+    KEEN_ONE,
+    LANES,
+    OBJECT,
+    SECOND,
+    SEGMENT_IF_QUIET,
+    TILE_ROWS,
+)
 from segcore.state import State
 
+GHOST_SEARCH_INTERVAL = SECOND // 5
 SPECKS = 4  # a quiet frame may have this many times the least area, if none of it is an object
 
 
@@ -21,14 +33,13 @@ def _find_regions(s: State) -> None:
     runs.find_runs(s, s.raw)
     if s.cleans_up:
         runs.fill_holes(s)
-    runs.label_runs(s)
     regions.measure_regions(s)
 
 
 @stage
 def _find_objects(s: State) -> bool:
     """Judge the regions of `raw`, and return whether any is an object or a ghost."""
-    for plane in (s.new_edges, s.kept_edges, s.displaced, s.spare):
+    for plane in (s.new_edges, s.kept_edges, s.displaced, s.solid, s.spare):
         clear(s, plane)
     edges.compare_edges(s)
     dilate(s, s.spare, s.walls)
@@ -42,11 +53,24 @@ def _find_objects(s: State) -> bool:
 
 @stage
 def _publish(s: State) -> None:
-    clear(s, s.mask)
-    if regions.publish_regions(s):
+    regions.paint_regions(s, OBJECT, s.mask)
+    if regions.paint_regions(s, GHOST, s.ghosts):
         learn_ghosts(s)
+    if shadows.cut_shadows(s):
+        runs.find_runs(s, s.spare)
+        regions.measure_regions(s)
+    regions.list_blobs(s)
     dilate(s, s.mask, s.near_mask)
     calm.cap_keenness(s)
+
+
+@stage
+def _learn_attached_ghosts(s: State) -> None:
+    if regions.find_attached_ghosts(s):
+        for at in range(0, block_count(s), LANES):
+            for plane in (s.raw, s.mask):
+                store(plane, at, load(plane, at) & ~load(s.ghosts, at))
+        learn_ghosts(s)
 
 
 @stage
@@ -64,15 +88,19 @@ def _segment(s: State) -> None:
     noise.measure_unrest(s)
     evidence.find_active_tiles(s)
     differing = evidence.decide(s)
+    if s.has_mask and is_young(s) and s.clock % GHOST_SEARCH_INTERVAL < s.elapsed:
+        _learn_attached_ghosts(s)
     # So few pairs can't make a region, even after the closing.
     found = 2 * differing >= s.min_area and _find_objects(s)
     if differing:
         clear(s, s.raw)
-    s.is_quiet = differing < SPECKS * s.min_area and not (found or s.has_mask or s.gain or s.settling)
+    s.is_quiet = differing < SPECKS * s.min_area and not (
+        found or s.has_mask or s.gain or s.settling
+    )
     if only_if_quiet and not s.is_quiet:
         return
     if not found:
-        s.run_count = 0
+        s.run_count = s.region_count = 0
     if found or s.has_mask:
         _publish(s)
     s.has_mask = found
@@ -105,7 +133,7 @@ def _clean_up_as_paper(s: State) -> None:
         erode(s, s.raw, s.spare)
         dilate(s, s.spare, s.raw)
     _find_regions(s)
-    regions.publish_regions(s)
+    regions.list_blobs(s)
 
 
 @stage

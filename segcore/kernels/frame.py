@@ -123,7 +123,8 @@ def fetch_block(s: State, row: int, column: int) -> None:
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
     precision = magnified(precision, keenness(s, block - (row & (TILE_ROWS - 1)) * s.pitch))
     z_half = times_fraction(change << (LEVEL_BITS - 1), precision)
-    s.stirred[block] = to_bits(z_half > STIRRED_Z // 2)
+    stirred = to_bits(z_half > STIRRED_Z // 2)
+    s.stirred[block], s.lately_stirred[block] = stirred, stirred | s.stirred[block]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """How fast the default detector learns each pair, and why.
 
-Background learns at the full rates. Under foreground the centroid stands still and the rest is
+Background learns at the full rates, and what is out of line in a calm place at a quarter of them.
+ Under foreground the centroid stands still and the rest is
 slow, with three ways out so that nothing stays foreground for ever:
 - a still object gains weight as a cluster of its own, and in the end counts as background;
 - a pair that keeps changing among the tones around it is moving background: its noise is learnt;
@@ -21,7 +22,6 @@ from segcore.layout import (
     LUMA_PRECISION,
     MAX_RATE,
     NOISE_BLOCK,
-    ONE,
     SECOND,
     TILE_ROWS,
 )
@@ -30,8 +30,6 @@ from segcore.state import State
 # One outlier may at most count as this much noise.
 Z_CAP = 384
 COVERED_Z_CAP = 256
-DOUBT_FOLLOW = ONE // 4
-DOUBT_NOISE = ONE // 4
 # In a quiet tile the weights barely move, so they are brought up to date only this often.
 QUIET_WEIGHING = 5 * SECOND // 2
 UPHEAVAL_GAIN = GAIN_ONE // 4
@@ -47,8 +45,8 @@ def _learn_block(s: State, block: int, top: int, is_probe: bool, tile_weight_rat
     follow_rate = where(is_heaviest, s.follow_rate, 0)
     noise_rate, z_cap = spread(s.noise_rate), spread(Z_CAP)
     doubtful = note_doubt(s, top, block, times_fraction(luma, s.luma_damping), is_probe)
-    follow_rate = where(doubtful, times_fraction(follow_rate, DOUBT_FOLLOW), follow_rate)
-    noise_rate = where(doubtful, times_fraction(noise_rate, DOUBT_NOISE), noise_rate)
+    follow_rate = where(doubtful, follow_rate >> 2, follow_rate)
+    noise_rate = where(doubtful, noise_rate >> 2, noise_rate)
     weight_rate = spread(tile_weight_rate)
     if s.near_mask[block]:
         covered = to_flags(s.near_mask[block])
@@ -96,4 +94,10 @@ def learn(s: State) -> None:
             has_turn = s.learn_every_row or row == probe_row(s, band)
             for column in range(s.columns if has_turn else 0):
                 is_woken = s.woken[band * s.pitch + column]
-                _learn_block(s, row * s.pitch + column, band * TILE_ROWS * s.pitch + column, row == probe_row(s, band), s.weight_rate if is_woken else quiet_rate)
+                _learn_block(
+                    s,
+                    row * s.pitch + column,
+                    band * TILE_ROWS * s.pitch + column,
+                    row == probe_row(s, band),
+                    s.weight_rate if is_woken else quiet_rate,
+                )

@@ -51,7 +51,7 @@ def _sample_gain(pairs: Pairs, model: Pairs) -> int:
 def measure_gain(s: State) -> int:
     """The change of light as a fraction of GAIN_ONE.
 
-    It is 0 unless three samples in four agree on its sign, and the samples still show the
+    It is 0 unless three samples in four show some of it, and the samples still show the
     background's pattern, which they don't when someone has stepped in front of the lens.
     """
     count = textured = same_pattern = 0
@@ -72,7 +72,8 @@ def measure_gain(s: State) -> int:
         4 * same_pattern < 3 * textured and gain * s.exposure_change <= 0
     ):
         return 0
-    return gain if quantile(s.measures, count, 25 if gain > 0 else 75) * gain > 0 else 0
+    weaker = quantile(s.measures, count, 25 if gain > 0 else 75)
+    return gain if 16 * weaker * gain > gain * gain else 0
 
 
 @kernel

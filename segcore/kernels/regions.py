@@ -1,22 +1,34 @@
 """Measures the labelled regions, and turns those that are objects into the mask and the blobs."""
 
-from segcore.kernels.ghosts import sample_outline
+from segcore.kernels.clock import is_young
+from segcore.kernels.ghosts import is_sure, outline_is_gone, sample_outline
 from segcore.kernels.language import kernel, stage
-from segcore.kernels.runs import paint_span, run_at, set_run, span_bits
-from segcore.kernels.vectors import count_bits
+from segcore.kernels.morphology import block_count, clear, dilate
+from segcore.kernels.runs import (
+    find_runs,
+    label_runs,
+    paint_span,
+    region_of,
+    run_at,
+    set_run,
+    span_bits,
+)
+from segcore.kernels.vectors import count_bits, load, store
 from segcore.layout import (
     AREA,
     BEHIND,
     BLOB_FIELDS,
     BOTTOM,
     CONTRAST,
-    FRAME_STEP,
+    DROPPED,
+    GHOST,
     KEPT_EDGES,
     LANES,
+    LATELY_STIRRED,
     LEFT,
-    MODEL_STEP,
     MOVING,
     NEW_EDGES,
+    OBJECT,
     PIXELS,
     REGION_FIELDS,
     RIGHT,
@@ -28,30 +40,29 @@ from segcore.layout import (
     TOP,
     VERDICT,
 )
-from segcore.state import State
+from segcore.state import Bits, State
 
-# A region's verdict is one of these, or, once it has one, its blob's number plus one.
-OBJECT, DROPPED, GHOST = 0, -1, -2
 STILL_PERCENT = 15
+# The most that a ghost's outline steps in the frame, against its step in the background.
 GHOST_PERCENT = 40
-
-
-@kernel
-def _region_of(s: State, run: int) -> int:
-    return s.runs[run * RUN_FIELDS + RUN_REGION] * REGION_FIELDS
+YOUNG_GHOST_PERCENT = 55
+ATTACHED_GHOST_PERCENT = 30
 
 
 @stage
 def measure_regions(s: State) -> None:
+    """Label the runs, count what each region holds, and drop the small ones."""
+    label_runs(s)
     for field in range(s.region_count * REGION_FIELDS):
         s.regions[field] = 0
     for run in range(s.run_count):
         row, start, end = run_at(s, run)
-        at = _region_of(s, run)
+        at = region_of(s, run)
         s.regions[at + AREA] += end - start
         for column in range(start >> 4, (end + LANES - 1) >> 4):
             block, span = row * s.pitch + column, span_bits(column, start, end)
             s.regions[at + STIRRED] += count_bits(s.stirred[block] & span)
+            s.regions[at + LATELY_STIRRED] += count_bits(s.lately_stirred[block] & span)
             s.regions[at + NEW_EDGES] += count_bits(s.new_edges[block] & span)
             s.regions[at + KEPT_EDGES] += count_bits(s.kept_edges[block] & span)
     for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
@@ -63,21 +74,52 @@ def reject_light_and_ghosts(s: State) -> bool:
     """Returns whether any region is not dropped."""
     table, found = s.regions, False
     for run in range(s.run_count):
-        at = _region_of(s, run)
+        at = region_of(s, run)
         if (
             table[at + VERDICT] == OBJECT
-            and 100 * table[at + STIRRED] < STILL_PERCENT * table[at + AREA]
+            and 100 * table[at + LATELY_STIRRED] < STILL_PERCENT * table[at + AREA]
         ):
-            sample_outline(s, run, at)
+            sample_outline(s, s.raw, run, at)
     for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
         new = table[at + NEW_EDGES]
-        if 100 * table[at + FRAME_STEP] < GHOST_PERCENT * table[at + MODEL_STEP]:
-            table[at + VERDICT] = GHOST
+        if outline_is_gone(s, at, YOUNG_GHOST_PERCENT if is_young(s) else GHOST_PERCENT):
+            # A dropped region is learnt too, but only if it stays.
+            table[at + VERDICT] = GHOST if is_sure(s, at) else DROPPED
         elif 4 * new * new < table[at + AREA] or 2 * new < table[at + KEPT_EDGES]:
             # An object has new edges along at least half a side, and hides most of the old ones.
             table[at + VERDICT] = DROPPED
         found |= table[at + VERDICT] != DROPPED
     return found
+
+
+@stage
+def paint_regions(s: State, verdict: int, plane: Bits) -> bool:
+    """Make `plane` the regions with this verdict, and return whether there are any."""
+    clear(s, plane)
+    found = False
+    for run in range(s.run_count):
+        if s.regions[region_of(s, run) + VERDICT] == verdict:
+            row, start, end = run_at(s, run)
+            paint_span(s, plane, row, start, end)
+            found = True
+    return found
+
+
+@stage
+def find_attached_ghosts(s: State) -> bool:
+    """Paint `ghosts` with those that still touch whoever left them: judge the still parts alone."""
+    dilate(s, s.lately_stirred, s.spare)
+    for at in range(0, block_count(s), LANES):
+        store(s.spare, at, load(s.raw, at) & load(s.mask, at) & ~load(s.spare, at))
+    find_runs(s, s.spare)
+    measure_regions(s)
+    for run in range(s.run_count):
+        if s.regions[region_of(s, run) + VERDICT] == OBJECT:
+            sample_outline(s, s.spare, run, region_of(s, run))
+    for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
+        if is_sure(s, at) and outline_is_gone(s, at, ATTACHED_GHOST_PERCENT):
+            s.regions[at + VERDICT] = GHOST
+    return paint_regions(s, GHOST, s.ghosts)
 
 
 @kernel
@@ -108,20 +150,13 @@ def _add_to_blob(s: State, blob: int, y: int, left: int, right: int, middle: int
 
 
 @stage
-def publish_regions(s: State) -> bool:
-    """Paint the objects into `mask` and the ghosts into `raw`, and return whether there are ghosts.
-
-    The objects' runs are left in the frame's own pixels, with the shake put back.
-    """
-    kept, has_ghosts = 0, False
+def list_blobs(s: State) -> None:
+    """Keep the objects' runs, in the frame's own pixels with the shake put back, and sum them."""
+    kept = 0
     for run in range(s.run_count):
         row, start, end = run_at(s, run)
-        region = _region_of(s, run)
-        if s.regions[region + VERDICT] == GHOST:
-            paint_span(s, s.raw, row, start, end)
-            has_ghosts = True
-        elif s.regions[region + VERDICT] != DROPPED:
-            paint_span(s, s.mask, row, start, end)
+        region = region_of(s, run)
+        if s.regions[region + VERDICT] >= OBJECT:
             y = row + s.shake_y
             left, right = max(2 * start + s.shake_x, 0), min(2 * end + s.shake_x, s.width)
             if 0 <= y < s.height and left < right:
@@ -131,4 +166,3 @@ def publish_regions(s: State) -> bool:
                 s.runs[kept * RUN_FIELDS + RUN_REGION] = blob
                 kept += 1
     s.run_count = kept
-    return has_ghosts

@@ -3,7 +3,7 @@
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.morphology import block_count
 from segcore.kernels.vectors import count_bits, load, lowest_bit, shift_down_bits, to_bits
-from segcore.layout import LANES, RUN_END, RUN_FIELDS, RUN_REGION, RUN_ROW, RUN_START
+from segcore.layout import LANES, REGION_FIELDS, RUN_END, RUN_FIELDS, RUN_REGION, RUN_ROW, RUN_START
 from segcore.state import Bits, Ints, State
 
 
@@ -12,6 +12,12 @@ def run_at(s: State, run: int) -> tuple[int, int, int]:
     """Row, first pair, and the pair after the last."""
     at = run * RUN_FIELDS
     return s.runs[at + RUN_ROW], s.runs[at + RUN_START], s.runs[at + RUN_END]
+
+
+@kernel
+def region_of(s: State, run: int) -> int:
+    """Where the run's region begins in the table."""
+    return s.runs[run * RUN_FIELDS + RUN_REGION] * REGION_FIELDS
 
 
 @kernel

@@ -35,6 +35,7 @@ BASELINES = {
 }
 PRESETS = {"default": Settings, "paper": PaperSettings}
 METHODS = [*PRESETS, *BASELINES, *OPENCV]
+START_FRAMES = 300  # scored after a start with somebody in view
 CHUNK_FRAMES = 100  # a method runs this many in a row, so that its timing is with a warm cache
 
 
@@ -43,6 +44,7 @@ class Variant:
     every: int = 1
     direction: int = 1
     scale: float = 1.0
+    starts_occupied: bool = False
 
 
 VARIANTS = {
@@ -51,6 +53,7 @@ VARIANTS = {
     "mirrored": Variant(direction=-1),
     "smaller": Variant(scale=0.75),
     "doubled": Variant(scale=2.0),
+    "occupied-start": Variant(starts_occupied=True),
 }
 
 
@@ -90,18 +93,28 @@ class Contestant:
         )
 
 
-def labelled_frames(scene, variant):
+def labelled_frames(scene, variant, first, stop):
     height, width = next(read_truth(scene)).shape
     size = round(width * variant.scale / 2) * 2, round(height * variant.scale)
     pairs = zip(read_frames(scene, size), read_truth(scene), strict=True)
-    for frame, truth in islice(pairs, 0, None, variant.every):
+    for frame, truth in islice(pairs, first, stop, variant.every):
         if variant.direction < 0:
             frame = frame.reshape(size[1], -1, 4)[:, ::-1, [2, 1, 0, 3]].reshape(frame.shape)
         yield np.ascontiguousarray(frame), truth[:, :: variant.direction]
 
 
 def score_scene(scene, methods, variant=VARIANTS["plain"]):
-    frames, contestants = labelled_frames(scene, variant), {}
+    if not variant.starts_occupied:
+        return score_stretch(scene, methods, variant, 0, None)
+    # Start afresh a quarter, half and three quarters of the way through the occupied frames.
+    occupied = [number for number, truth in enumerate(read_truth(scene)) if (truth == 255).any()]
+    firsts = [occupied[len(occupied) * quarters // 4] for quarters in (1, 2, 3)]
+    scores = [score_stretch(scene, methods, variant, n, n + START_FRAMES) for n in firsts]
+    return {method: np.mean([each[method] for each in scores], axis=0) for method in methods}
+
+
+def score_stretch(scene, methods, variant, first, stop):
+    frames, contestants = labelled_frames(scene, variant, first, stop), {}
     fps = frame_rate(scene) / variant.every
     while chunk := list(islice(frames, CHUNK_FRAMES)):
         height, width, _ = chunk[0][0].shape

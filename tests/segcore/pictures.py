@@ -24,6 +24,12 @@ def with_box(frame, box, luma=225, chroma=90):
     return frame
 
 
+def relit(frame, gain):
+    frame = frame.astype(float)
+    frame[:, :, 0] = 16 + (frame[:, :, 0] - 16) * gain
+    return frame
+
+
 def box_mask(shape, box):
     return with_box(np.zeros((*shape[:2], 2), np.uint8), box)[:, :, 0] > 0
 

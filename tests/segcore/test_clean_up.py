@@ -12,8 +12,8 @@ def cleaned_up(pairs, **settings):
     height, width = pairs.shape[0], 2 * pairs.shape[1]
     segmenter = Segmenter(width, height, settings=PaperSettings(**settings))
     segmenter._workspace.bits["raw"][:] = segmenter._workspace.pack_bits(pairs)
-    segmenter._schedule.task = layout.CLEAN_UP
-    return segmenter.apply(np.zeros((height, width, 2), np.uint8))
+    segmenter._do(layout.CLEAN_UP)
+    return segmenter._result()
 
 
 def by_opencv(pairs, min_pairs):

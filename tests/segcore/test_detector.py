@@ -6,33 +6,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from segcore import Segmenter, Settings, native
-from tests.segcore.pictures import box_mask, noisy, overlap, textured, with_box
-
-WIDTH, HEIGHT, FPS = 192, 128, 10
-BOX = 80, 40, 24, 48
-SCENE = textured(WIDTH, HEIGHT)
-TRUTH = box_mask(SCENE.shape, BOX)
-
-
-class Camera:
-    """A segmenter that has watched `scene` for a few seconds."""
-
-    def __init__(self, scene=SCENE, fps=FPS, sigma=1.5, **settings):
-        self.segmenter = Segmenter(WIDTH, HEIGHT, fps, Settings(**settings))
-        self._rng, self._sigma = np.random.default_rng(0), sigma
-        self.show(scene, 4 * fps)
-
-    def show(self, frame, count=1, **options):
-        for _ in range(count):
-            result = self.segmenter.apply(noisy(frame, self._rng, self._sigma), **options)
-        return result
-
-
-def relit(frame, gain):
-    frame = frame.astype(float)
-    frame[:, :, 0] = 16 + (frame[:, :, 0] - 16) * gain
-    return frame
+from segcore import Segmenter, native
+from tests.segcore.camera import BOX, FPS, HEIGHT, SCENE, TRUTH, WIDTH, Camera
+from tests.segcore.pictures import box_mask, noisy, overlap, relit, textured, with_box
 
 
 def test_an_object_is_one_blob_from_its_first_frame():
@@ -48,23 +24,6 @@ def test_a_result_outlives_later_frames():
     result = camera.show(with_box(SCENE, BOX))
     assert not camera.show(SCENE, 3).blobs
     assert overlap(result.mask, TRUTH) > 0.9
-
-
-@pytest.mark.parametrize(("fps", "absorb_after_s"), [(4, 10), (10, 20), (30, 10)])
-def test_a_still_object_becomes_background_on_time(fps, absorb_after_s):
-    camera, parked = Camera(fps=fps, absorb_after_s=absorb_after_s), with_box(SCENE, BOX)
-    assert overlap(camera.show(parked, round(0.85 * absorb_after_s * fps)).mask, TRUTH) > 0.85
-    assert not camera.show(parked, round(0.3 * absorb_after_s * fps)).blobs
-
-
-def test_skipped_frames_count_towards_absorbing():
-    camera, parked = Camera(absorb_after_s=20), with_box(SCENE, BOX)
-    seen = []
-    for _ in range(25 * FPS // 3):
-        seen.append(bool(camera.show(parked).blobs))
-        camera.segmenter.skip()
-        camera.segmenter.skip()
-    assert seen.index(False) * 3 / FPS == pytest.approx(20, rel=0.15)
 
 
 @pytest.mark.parametrize("news", [with_box(SCENE, BOX), relit(SCENE, 1.3)], ids=["object", "light"])
@@ -140,7 +99,7 @@ def test_a_faint_object_is_found_in_heavy_grain():
 
 
 @pytest.mark.parametrize(
-    ("scene", "contrast"), [(SCENE, 16), (np.full_like(SCENE, (100, 128)), 8)], ids=["clear", "fog"]
+    ("scene", "contrast"), [(SCENE, 9), (np.full_like(SCENE, (100, 128)), 5)], ids=["clear", "fog"]
 )
 def test_sensitivity_decides_a_faint_object(scene, contrast):
     plain = with_box(scene, (70, 30, 44, 68), luma=100, chroma=128)
