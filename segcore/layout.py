@@ -32,13 +32,14 @@ NEAR_BLACK = 24  # the luma of a pair's two pixels together
 SECOND = 1_000_000
 
 # Columns of the tables of runs, regions and blobs.
-RUN_FIELDS, REGION_FIELDS, BLOB_FIELDS = 4, 11, 10
+RUN_FIELDS, REGION_FIELDS, BLOB_FIELDS = 4, 11, 14
 RUN_ROW, RUN_START, RUN_END, RUN_REGION = range(RUN_FIELDS)
 AREA, STIRRED, LATELY_STIRRED, NEW_EDGES, KEPT_EDGES = range(5)
 FRAME_STEP, MODEL_STEP, OPEN_SAMPLES, SHADOW, SHADOW_LENGTH, VERDICT = range(5, REGION_FIELDS)
 # A region's verdict is one of these, or, once it has one, its blob's number plus one.
 OBJECT, DROPPED, GHOST = 0, -1, -2
-PIXELS, LEFT, TOP, RIGHT, BOTTOM, SUM_X, SUM_Y, CONTRAST, MOVING, BEHIND = range(BLOB_FIELDS)
+PIXELS, LEFT, TOP, RIGHT, BOTTOM, SUM_X, SUM_Y, CONTRAST, MOVING = range(9)
+BEHIND, EDGE_PAIRS, DIFFERENCE, UNEXPLAINED, ADDED_LIGHT = range(9, BLOB_FIELDS)
 
 # What the entry point is asked to do.
 SEGMENT, SEGMENT_IF_QUIET, INSPECT, CLEAN_UP, ABSORB = range(5)

@@ -17,6 +17,9 @@ class Blob(NamedTuple):
     centre: tuple[float, float]  # x, y
     contrast: float  # mean absolute luma difference from the background, in levels
     moving: float  # the share of it that changed since the last frame
+    novelty: float = 1.0  # the share of its difference that no background close by explains
+    paleness: float = 0.0  # the share of its difference that is merely added light
+    sharpness: float = 0.0  # its pixels on new edges, over the square root of its area
 
 
 class Result:
@@ -61,6 +64,17 @@ class Result:
 
 
 def _blob(row: list[int]) -> Blob:
-    pixels, left, top, right, bottom, sum_x, sum_y, contrast, moving_per_mille, _ = row
+    pixels, left, top, right, bottom, sum_x, sum_y, contrast, moving_per_mille = row[:9]
+    edge_pairs, difference, unexplained, added_light = row[layout.EDGE_PAIRS :]
     box, centre = (left, top, right - left, bottom - top), (sum_x / pixels, sum_y / pixels)
-    return Blob(box, pixels, centre, contrast / pixels, moving_per_mille / 1000)
+    difference = difference or 1
+    return Blob(
+        box,
+        pixels,
+        centre,
+        contrast / pixels,
+        moving_per_mille / 1000,
+        unexplained / difference,
+        added_light / difference,
+        2 * edge_pairs / pixels**0.5,
+    )

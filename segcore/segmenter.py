@@ -114,6 +114,22 @@ class Segmenter:
         self._exposure = last_exposure
         return None
 
+    def preview(
+        self,
+        frame: Frame,
+        layout: Layout = "yuyv",
+        exposure: float | None = None,
+        *,
+        elapsed_s: float | None = None,
+    ) -> Result:
+        """What `apply` would return, with nothing changed. It costs two copies of the model."""
+        remembered = self._exposure, self._skipped
+        with self._workspace.undone():
+            try:
+                return self.apply(frame, layout, exposure, elapsed_s=elapsed_s)
+            finally:
+                self._exposure, self._skipped = remembered
+
     def skip(self) -> None:
         """Count a frame that goes by unseen, for a caller that doesn't give `elapsed_s`."""
         self._skipped += 1

@@ -117,6 +117,7 @@ class State(ctypes.Structure):
     seen: Bytes
     mask: Bits
     near_mask: Bits
+    spared: Bits  # in the mask since before the light changed
     keenness: Shorts
     keenness_cap: Shorts
     keenness_in_light: int  # a cap for the whole picture

@@ -3,6 +3,8 @@
 import ctypes
 import math
 import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,17 @@ _WIDTH_AT_SCALE_1 = 320
 _MAX_SCALE = 3
 _GOLDEN_RATIO = 0.618
 _MAX_SHAKE = 0.06  # of the width
+# Large planes that a frame either doesn't write or doesn't hand on to the next.
+_NOT_UNDONE = {
+    "boundary",
+    "p_values",
+    "z_values",
+    "evidence",
+    "runs",
+    "parents",
+    "regions",
+    "blobs",
+}
 _BIT_PLANES = [
     name for name, kind in State.__annotations__.items() if kind is Bits and name != "woken"
 ]
@@ -39,7 +52,8 @@ class Workspace:
     def __init__(self, width: int, height: int, ranks: int) -> None:
         self.state = state = State()
         self.address = ctypes.addressof(state)
-        self._owned: list[NDArray[Any]] = []
+        self._planes: dict[str, NDArray[Any]] = {}
+        self._copies: dict[str, NDArray[Any]] = {}
         state.width, state.height, state.ranks = width, height, ranks
         state.columns = math.ceil(width / (2 * LANES))
         state.pitch = state.columns + 1
@@ -89,7 +103,7 @@ class Workspace:
             memory[:] = fill
         first = margin + -memory[margin:].ctypes.data % _CACHE_LINE // memory.itemsize
         plane = memory[first : first + size].reshape(shape)
-        self._owned.append(memory)
+        self._planes[name] = plane
         setattr(self.state, name, plane.ctypes.data)
         return plane
 
@@ -103,6 +117,21 @@ class Workspace:
         samples[:, 1] = index * _GOLDEN_RATIO % 1 * inner_columns + (state.columns > 2)
         for name in ("measures", "other_measures"):
             self._plane(name, np.int16, layout.SAMPLES)
+
+    @contextmanager
+    def undone(self) -> Iterator[None]:
+        """Whatever frames do within this block is taken back at its end."""
+        state = bytes(self.state)
+        for name in self._planes.keys() - _NOT_UNDONE:
+            if name not in self._copies:
+                self._copies[name] = np.empty_like(self._planes[name])
+            np.copyto(self._copies[name], self._planes[name])
+        try:
+            yield
+        finally:
+            ctypes.memmove(self.address, state, len(state))
+            for name, copy in self._copies.items():
+                np.copyto(self._planes[name], copy)
 
     def pack_bits(self, pairs: NDArray[np.bool_]) -> NDArray[np.uint16]:
         """One flag a pair, as a bit plane."""

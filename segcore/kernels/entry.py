@@ -6,7 +6,7 @@ from segcore.kernels.enclosure import keep_enclosed
 from segcore.kernels.frame import fetch_block, fetch_probe_rows, seen_pairs
 from segcore.kernels.ghosts import learn_ghosts
 from segcore.kernels.language import stage
-from segcore.kernels.learning import learn
+from segcore.kernels.learning import learn, note_spared
 from segcore.kernels.morphology import block_count, clear, dilate, erode
 from segcore.kernels.shake import find_shake
 from segcore.kernels.vectors import load, spread, store, to_bits
@@ -101,6 +101,8 @@ def _segment(s: State) -> None:
         return
     if not found:
         s.run_count = s.region_count = 0
+    if found or s.has_mask or s.gain or s.settling:
+        note_spared(s)
     if found or s.has_mask:
         _publish(s)
     s.has_mask = found

@@ -5,7 +5,8 @@ Background learns at the full rates, and what is out of line in a calm place at 
 slow, with three ways out so that nothing stays foreground for ever:
 - a still object gains weight as a cluster of its own, and in the end counts as background;
 - a pair that keeps changing among the tones around it is moving background: its noise is learnt;
-- for a moment after an upheaval of the light, whatever is still is learnt at once.
+- for a moment after an upheaval of the light, whatever is still is learnt at once, unless it was
+  in the mask before.
 """
 
 from segcore.kernels.calm import note_doubt
@@ -14,11 +15,22 @@ from segcore.kernels.clusters import adapt_centroid, cluster_at, update
 from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import fetch_tile, probe_row, seen_pairs
 from segcore.kernels.language import kernel, stage
+from segcore.kernels.morphology import block_count, dilate
 from segcore.kernels.noise import adapt_precision, with_floors
-from segcore.kernels.vectors import least, most, spread, times_fraction, to_flags, where
+from segcore.kernels.vectors import (
+    least,
+    load,
+    most,
+    spread,
+    store,
+    times_fraction,
+    to_flags,
+    where,
+)
 from segcore.layout import (
     CHROMA_PRECISION,
     GAIN_ONE,
+    LANES,
     LUMA_PRECISION,
     MAX_RATE,
     NOISE_BLOCK,
@@ -57,7 +69,9 @@ def _learn_block(s: State, block: int, top: int, is_probe: bool, tile_weight_rat
         noise_rate = where(held, s.covered_noise_rate, noise_rate)
         z_cap = where(held, COVERED_Z_CAP, z_cap)
     if s.settling:
-        follow_rate = where(to_flags(s.stirred[block]), follow_rate, s.settle_rate)
+        follow_rate = where(
+            to_flags(s.stirred[block] | s.spared[block]), follow_rate, s.settle_rate
+        )
     adapt_centroid(s, cluster_at(s, block, 0), pairs, follow_rate)
     luma, chroma = with_floors(s, block, luma, chroma)
     adapt_precision(s, block * NOISE_BLOCK + LUMA_PRECISION, least(luma, z_cap), noise_rate)
@@ -77,6 +91,15 @@ def _note_upheaval(s: State) -> None:
         s.settling = SETTLE
     else:
         s.settling = max(s.settling - timer_step(s), 0)
+
+
+@stage
+def note_spared(s: State) -> None:
+    """Call while `mask` is still the last frame's. What is spared may creep by a pair a frame."""
+    if s.settling:
+        dilate(s, s.spared, s.spare)
+    for at in range(0, block_count(s), LANES):
+        store(s.spared, at, load(s.mask, at) & (load(s.spare, at) if s.settling else spread(-1)))
 
 
 @stage

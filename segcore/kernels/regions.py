@@ -4,6 +4,7 @@ from segcore.kernels.clock import is_young
 from segcore.kernels.ghosts import is_sure, outline_is_gone, sample_outline
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.morphology import block_count, clear, dilate
+from segcore.kernels.novelty import sample_novelty
 from segcore.kernels.runs import (
     find_runs,
     label_runs,
@@ -21,6 +22,7 @@ from segcore.layout import (
     BOTTOM,
     CONTRAST,
     DROPPED,
+    EDGE_PAIRS,
     GHOST,
     KEPT_EDGES,
     LANES,
@@ -42,6 +44,7 @@ from segcore.layout import (
 )
 from segcore.state import Bits, State
 
+NOVELTY_SAMPLES = 24
 STILL_PERCENT = 15
 # The most that a ghost's outline steps in the frame, against its step in the background.
 GHOST_PERCENT = 40
@@ -131,6 +134,7 @@ def _blob_of(s: State, region: int, y: int) -> int:
             s.blobs[at + field] = 0
         s.blobs[at + LEFT], s.blobs[at + TOP] = s.width, y
         s.blobs[at + MOVING] = 1000 * s.regions[region + STIRRED] // s.regions[region + AREA]
+        s.blobs[at + EDGE_PAIRS] = s.regions[region + NEW_EDGES]
         s.blob_count += 1
         s.regions[region + VERDICT] = s.blob_count
     return s.regions[region + VERDICT] - 1
@@ -161,6 +165,10 @@ def list_blobs(s: State) -> None:
             left, right = max(2 * start + s.shake_x, 0), min(2 * end + s.shake_x, s.width)
             if 0 <= y < s.height and left < right:
                 blob, middle = _blob_of(s, region, y), row * s.pitch * LANES + ((start + end) >> 1)
+                spacing = max(s.regions[region + AREA] // NOVELTY_SAMPLES, 3)
+                passed = (s.blobs[blob * BLOB_FIELDS + PIXELS] // 2 + spacing // 2) % spacing
+                for pair in range(start + spacing - 1 - passed, end, spacing):
+                    sample_novelty(s, blob * BLOB_FIELDS, row, pair)
                 _add_to_blob(s, blob, y, left, right, middle)
                 set_run(s, kept, y, left, right)
                 s.runs[kept * RUN_FIELDS + RUN_REGION] = blob

@@ -37,6 +37,36 @@ def test_a_frame_that_is_not_quiet_can_be_declined_without_trace(news):
     assert not segmenter.apply(noisy(news, rng)).quiet
 
 
+def test_a_preview_is_what_apply_gives_and_changes_nothing():
+    viewed, unviewed, rng = Camera().segmenter, Camera().segmenter, np.random.default_rng(2)
+    for number in range(30):
+        frame = noisy(relit(with_box(SCENE, (4 * number, *BOX[1:])), 1 - number // 15 / 2), rng)
+        viewed.preview(noisy(relit(SCENE[::-1], 1.2), rng), exposure=3.0)
+        assert (
+            viewed.preview(frame).blobs == viewed.apply(frame).blobs == unviewed.apply(frame).blobs
+        )
+    assert viewed.apply(frame).blobs and unviewed.apply(frame).blobs
+    assert np.array_equal(viewed.centroids(), unviewed.centroids())
+
+
+def test_a_blob_says_whether_it_is_new_or_displaced_and_whether_it_only_adds_light():
+    plain = np.full_like(SCENE, (100, 128))
+    (pale,) = Camera(plain).show(with_box(plain, BOX, 200, 128)).blobs
+    (dark,) = Camera(plain).show(with_box(plain, BOX, 30, 100)).blobs
+    assert (pale.novelty, pale.paleness) == pytest.approx((1, 1), abs=0.05)
+    assert (dark.novelty, dark.paleness) == pytest.approx((1, 0), abs=0.05)
+    assert 4 < dark.sharpness < 25
+    edge = with_box(plain, (0, 0, WIDTH, 60))
+    swayed = Camera(edge).show(with_box(edge, (40, 60, 60, 4))).blobs
+    assert swayed and all(blob.novelty < 0.6 for blob in swayed)
+
+
+def test_somebody_who_stands_still_outlasts_a_change_of_light():
+    camera, visited = Camera(), with_box(SCENE, BOX, luma=30)
+    camera.show(visited, 5)
+    assert overlap(camera.show(relit(visited, 1.5), 3 * FPS).mask, TRUTH) > 0.85
+
+
 def test_nothing_is_quiet_while_it_learns():
     segmenter = Camera().segmenter
     segmenter.reset()

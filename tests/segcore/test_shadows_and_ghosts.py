@@ -49,6 +49,7 @@ def test_a_plain_coat_close_to_the_lens_is_no_ghost():
 def test_a_picture_sent_twice_does_not_make_a_walker_a_ghost():
     # In front of a doorway of just their width, their outline is fainter than the background's.
     doorway = with_box(PLAIN, BOX, luma=20, chroma=128)
-    camera, walker = Camera(doorway), with_box(PLAIN, BOX, luma=160, chroma=128)
+    walker = with_box(with_box(PLAIN, BOX, luma=150, chroma=128), (86, 48, 12, 32))
+    camera = Camera(doorway)
     assert camera.show(walker, 2).blobs
-    assert not camera.show(doorway).blobs
+    assert not camera.show(walker).blobs  # a third time, it is taken for one
