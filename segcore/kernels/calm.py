@@ -33,6 +33,7 @@ CALM = 3 * KEEN_ONE // 2
 LIGHT_COST = 16
 LIGHT_RECOVERY = 5 * SECOND
 DOUBTFUL_Z = 160
+BOUNDARY_TO_DOUBT = 2 * ONE // 9  # gives DOUBTFUL_Z at the default sensitivity
 # An object whose contrast is this share of the light behind it allows no magnifying.
 STRONG_PERCENT = 10
 STRONG_LEVELS = 25
@@ -56,7 +57,11 @@ def note_doubt(s: State, top: int, block: int, luma_z: Lanes, has_turn: bool) ->
     """Adapt the keenness. Returns the pairs that are out of line in a place that is still calm."""
     keen = load(s.keenness, top * LANES)
     capped = least(keen, s.keenness_cap[top])
-    doubtful = magnified(luma_z, capped) > DOUBTFUL_Z
+    # A high sensitivity has already spent some of the margin.
+    doubtful_z = least(
+        times_fraction(load(s.boundary, block * LANES), BOUNDARY_TO_DOUBT), DOUBTFUL_Z
+    )
+    doubtful = magnified(luma_z, capped) > doubtful_z
     if has_turn:
         step = where(doubtful, -s.keenness_fall, s.keenness_rise)
         held = s.near_mask[block] & ~(s.stirred[block] & s.displaced[block])

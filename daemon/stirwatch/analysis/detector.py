@@ -32,6 +32,7 @@ class Detector:
         """`hidden` polygons, the privacy zones, are ignored like those in the settings."""
         self._width, self._height, self._fps = width, height, fps
         self.size = width, height
+        self._looked_s = 0.0
         self._tracker = Tracker(width, height, confirm_s)
         self._model: tuple[int, float] | None = None
         self.reconfigure(settings, confirm_s=confirm_s, hidden=hidden)
@@ -95,16 +96,23 @@ class Detector:
         exposure: float | None = None,
     ) -> Observation:
         """`picture`, `layout` and `exposure` are as for `Segmenter.apply`."""
-        return self.observe(self.segmenter.apply(picture, layout, exposure), offset_s)
+        elapsed_s = self._elapsed_s(offset_s)
+        result = self.segmenter.apply(picture, layout, exposure, elapsed_s=elapsed_s)
+        return self.observe(result, offset_s)
 
     def process_if_quiet(
         self, picture: Frame, layout: Layout, offset_s: float, exposure: float | None = None
     ) -> Observation | None:
         """None, and nothing is learnt, if anything has changed."""
-        result = self.segmenter.apply_if_quiet(picture, layout, exposure)
+        elapsed_s = self._elapsed_s(offset_s)
+        result = self.segmenter.apply_if_quiet(picture, layout, exposure, elapsed_s=elapsed_s)
         return self.observe(result, offset_s) if result else None
 
+    def _elapsed_s(self, offset_s: float) -> float:
+        return max(offset_s - self._looked_s, 0.0)
+
     def observe(self, result: Result, offset_s: float) -> Observation:
+        self._looked_s = offset_s
         if result.learning:
             self._tracker.forget(offset_s)
             backdrop = Reason.LEARNING
