@@ -5,6 +5,7 @@ set -eu
 PREFIX=/opt/stirwatch
 CONFIG_DIR=/etc/stirwatch
 CACHE_DIR=/var/cache/stirwatch
+DATA_DIR=/usr/local/share/stirwatch
 UNIT_DIR=/etc/systemd/system
 COMMAND=/usr/local/bin/stirwatch
 FIRST_WEB_PORT=8642
@@ -67,6 +68,12 @@ create_user() {
     install -d -m 755 "$CONFIG_DIR"
 }
 
+add_object_model() {
+    say "Installing the object model"
+    "$release/bin/pip" install --quiet --only-binary ncnn "${checkout}[objects]" "numpy==$numpy" &&
+        timeout 300 "$release/bin/stirwatch" fetch-model --to "$DATA_DIR/model"
+}
+
 # The new release is complete and proven before the running one is touched.
 build_release() {
     mkdir -p "$PREFIX"
@@ -80,6 +87,8 @@ build_release() {
     # pip keeps the system's PyAV too, unless it is too old to record with.
     numpy=$(python3 -I -c 'import numpy; print(numpy.__version__)')
     "$release/bin/pip" install --quiet --prefer-binary "$checkout" "numpy==$numpy"
+    add_object_model || say "People, vehicles and animals won't be told apart until this is run again." \
+        "Everything else works."
     say "Compiling the kernels for this CPU; the first time, this takes a few minutes"
     as_service "$release/bin/python" -I -c 'import segcore; segcore.prepare_kernels()'
     for config in "$CONFIG_DIR"/*.yaml; do
@@ -217,7 +226,7 @@ uninstall() {
     fi
     if booted && [ -e "$UNIT_DIR/stirwatch-save.socket" ]; then systemctl stop stirwatch-save.socket; fi
     for unit in $UNITS; do rm -f "$UNIT_DIR/$unit"; done
-    rm -rf "$COMMAND" "$PREFIX" "$CACHE_DIR"
+    rm -rf "$COMMAND" "$PREFIX" "$CACHE_DIR" "$DATA_DIR"
     if booted; then systemctl daemon-reload; fi
     say "Removed. Kept: $CONFIG_DIR, the footage, and the user 'stirwatch' who owns it."
 }

@@ -1,5 +1,6 @@
 import os
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,14 @@ settings.load_profile("seeded")
 def footage():
     folder = os.environ.get("STIRWATCH_FOOTAGE")
     need(folder and Path(folder).is_dir(), "the footage folder in $STIRWATCH_FOOTAGE")
+    return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def model():
+    folder = os.environ.get("STIRWATCH_MODEL")
+    need(folder and Path(folder).is_dir(), "the object model's folder in $STIRWATCH_MODEL")
+    need(find_spec("ncnn"), "ncnn")
     return Path(folder).absolute()
 
 

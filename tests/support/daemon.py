@@ -14,6 +14,9 @@ import yaml
 from stirwatch.outputs.socket.client import ask
 from tests.support.waiting import wait_until
 
+# Whether this machine has the object model installed must change no test or benchmark.
+os.environ["STIRWATCH_DATA_DIR"] = os.devnull
+
 STIRWATCH = [sys.executable, "-m", "stirwatch"]
 
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from tests.support.needs import need
 
 CHECKOUT = Path(__file__).parents[2]
-INSTALL = "PIP_NO_INDEX=1 PIP_FIND_LINKS=/share/wheels /share/checkout/deploy/install.sh"
+OFFLINE = "PIP_NO_INDEX=1 PIP_FIND_LINKS=/share/wheels STIRWATCH_MODEL_URL=file:///share/model"
+INSTALL = f"{OFFLINE} /share/checkout/deploy/install.sh"
 
 
 def tree(name, *programs):
@@ -37,6 +38,9 @@ def fill_share(share, python):
             shutil.copy(path, share / "checkout")
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
     wanted = project["project"]["dependencies"] + project["build-system"]["requires"]
+    wanted += project["project"]["optional-dependencies"]["objects"]
+    if model := os.environ.get("STIRWATCH_MODEL"):
+        shutil.copytree(model, share / "model")
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", share / "wheels"]
     pip += [f"--python-version={python}", "--only-binary=:all:"]
     subprocess.run([*pip, *wanted], check=True)

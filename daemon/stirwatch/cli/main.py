@@ -21,6 +21,8 @@ COMMANDS = {
     "trigger": ("trigger", "start an event from outside, as a doorbell or a PIR sensor would"),
     "calibrate": ("calibrate", "find the sensitivity that suits your own scene"),
     "doctor": ("doctor", "check the camera and the board, and say how to cure each problem"),
+    "test-hook": ("test_hook", "send a test through a hook, and print the answer"),
+    "fetch-model": ("fetch_model", "download the model that tells people, vehicles and animals"),
     "password": ("password", "set the web page's password"),
 }
 

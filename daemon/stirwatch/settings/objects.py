@@ -16,6 +16,7 @@ SHA256 = {
     WEIGHTS: "ba0d5da71d9f0179f45c785fb7c04651f651f2a9eafd4e0abe57571bfb1a7e0c",
 }
 MAX_FILE_BYTES = 1 * MB
+NO_NCNN = "ncnn is missing: run the installer again, or install Stirwatch with its extra `objects`"
 
 _SYSTEM_DATA = Path("/usr/local/share/stirwatch")
 _FETCH = "run `stirwatch fetch-model`"
@@ -46,9 +47,9 @@ class ObjectSettings(Section):
         if not self.enabled:
             return "objects.enabled is false"
         if not find_spec("ncnn"):
-            return "ncnn is missing: run the installer again, or pip install 'stirwatch[objects]'"
+            return NO_NCNN
         folder = self.folder()
-        return files_fault(folder) if folder else f"the object model is not installed: {_FETCH}"
+        return files_fault(folder) if folder else f"the model is not installed: {_FETCH}"
 
 
 def files_fault(folder: Path) -> str | None:
@@ -58,7 +59,7 @@ def files_fault(folder: Path) -> str | None:
             with (folder / name).open("rb") as file:
                 data = file.read(MAX_FILE_BYTES)
         except OSError as error:
-            return f"can't read {folder / name}: {error.strerror}"
+            return f"{folder / name} can't be read: {error.strerror}"
         if hashlib.sha256(data).hexdigest() != sha256:
             return f"{folder / name} is damaged, or of another version: {_FETCH}"
     return None

@@ -5,7 +5,7 @@ import math
 from stirwatch.model.records import Activity, Record, Segment, Snapshot
 
 _CLOSING_TYPES = ("motion_end", "clip", "clip_failed")
-_NEVER_SKIPPED = ("kept", "deleted", "backup_missed")
+_NEVER_SKIPPED = ("kept", "deleted")
 _REMEMBERED_EVENTS = 64
 
 

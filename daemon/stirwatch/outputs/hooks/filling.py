@@ -25,7 +25,7 @@ class Call(NamedTuple):
     objects: tuple[Kind, ...] = ()
 
     def values(self, page_url: str, storage_dir: Path) -> Values:
-        record, event = self.record, getattr(self.record, "event", 0)
+        record, event = self.record, getattr(self.record, "event", None)
         path = getattr(record, "path", None)
         return {
             "camera": record.camera,
@@ -33,7 +33,7 @@ class Call(NamedTuple):
             "objects": ", ".join(self.objects),
             "time": record.time,
             "clock": record.time[11:19],
-            "event": str(event or ""),
+            "event": "" if event is None else str(event),
             "type": record.type,
             "link": event_link(page_url, event) if event and page_url else page_url,
             "file": str(storage_dir / path) if path else "",
