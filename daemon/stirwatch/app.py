@@ -236,6 +236,7 @@ class App:
     def _start_schedule(self) -> None:
         switch = self._part(SavedSwitch(self.settings, self.arming, self.clock, self.store))
         self._hear_on_loop(switch.on_record)
+        self.store.announce_downtime(self.arming.armed)
         switch.follow_schedule()
         self._every(_SCHEDULE_EVERY_S, switch.follow_schedule)
 

@@ -28,7 +28,8 @@ def measure(root, count):
     rig = Rig(root, storage=ROOMY)
     yield "start: lock, log, recovery and retention", timed(rig.__enter__)
     store = rig.store
-    assert store.usage().events == count and store._disk._recovery is None
+    wait_until(lambda: store.is_settled, 600)
+    assert store.usage().events == count
     day = store.days()[-1][0]
     yield "list the days", timed(store.days)
     yield "newest page", timed(store.events)
@@ -53,7 +54,7 @@ def measure(root, count):
 
     def rebuild():
         with rig:
-            wait_until(lambda: rig.store._disk._recovery is None, 600)
+            wait_until(lambda: rig.store.is_settled, 600)
 
     yield "rebuild a lost catalogue (in the background)", timed(rebuild)
 

@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
-from stirwatch.storage import database
+from stirwatch.storage.catalogue import database
 from stirwatch.storage.layout import CATALOGUE
 
 STEPS = ("pwrite", "fsync", "replace", "unlink", "mkdir", "rmdir", "truncate")
@@ -52,9 +52,9 @@ class PowerCuts:
 
     def _watched_commits(self, real):
         @contextmanager
-        def connected(path):
+        def connected(path, mode):
             with self._lock:
-                with real(path) as db:
+                with real(path, mode) as db:
                     yield db
                 if (stored := path.read_bytes()) != self._catalogue:
                     self._catalogue = stored

@@ -12,12 +12,12 @@ from stirwatch.model.records import Clip, MotionEnd, MotionStart, Snapshot, Trac
 from stirwatch.model.video import Picture, Stream
 from stirwatch.pictures.export import Exporter
 from stirwatch.recording.video_file import VideoFile
-from stirwatch.storage import database
-from stirwatch.storage.catalogue import Catalogue
-from stirwatch.storage.layout import CATALOGUE, FOLDERS, MOMENTS, EventFiles
-from stirwatch.storage.log_files import segment_path
+from stirwatch.storage.catalogue import database
+from stirwatch.storage.catalogue.catalogue import Catalogue
+from stirwatch.storage.layout import CATALOGUE, FOLDERS, EventFiles
+from stirwatch.storage.log_files import log_path
 
-_EVENTS_A_SEGMENT = 500
+_EVENTS_A_LOG_FILE = 500
 _LINKS_A_FILE = 30_000
 
 
@@ -52,18 +52,20 @@ def stock(root, count, zones=("drive", "door", "garden"), every_s=300.0, until_s
         ids.append(event)
         clock.advance(clock.now_s() + 2)
         bus.publish(MotionEnd(event=event, duration_s=2.0, zones=where, tracks=tracks))
-        for moment in MOMENTS:
+        for moment in ("start", "peak"):
             path, mask = store(files.snapshot(moment)), store(files.mask(moment))
             bus.publish(Snapshot(event=event, moment=moment, path=path, mask=mask))
         size_bytes = len(samples["mp4"])
         bus.publish(
             Clip(event=event, path=store(files.clip(1)), duration_s=2.0, size_bytes=size_bytes)
         )
-        if (index + 1) % _EVENTS_A_SEGMENT == 0 or index + 1 == count:
-            segment_path(root / "events", bus.next_seq - len(lines)).write_bytes(b"".join(lines))
+        if (index + 1) % _EVENTS_A_LOG_FILE == 0 or index + 1 == count:
+            log_path(root / "events", bus.next_seq - len(lines)).write_bytes(b"".join(lines))
             lines.clear()
     database.create(root / CATALOGUE)
-    Catalogue(root, lambda: None).catch_up(bus.next_seq - 1)
+    catalogue = Catalogue(root, lambda: None)
+    catalogue.catch_up(bus.next_seq - 1)
+    catalogue.adopt({})
     return ids
 
 

@@ -40,14 +40,14 @@ def test_a_crash_after_any_step_loses_nothing_announced(tmp_path, monkeypatch, p
         rig = Rig(root, path, **SHORT)
         cuts = PowerCuts(root, watching, lambda: (list(rig.records), dict(progress)))
         with rig:
-            rig.store._disk.log._segment_bytes = 600
+            rig.store._disk.log.file_bytes = 600
             rig.feed(2)
             first = rig.event(0.5)
             second = rig.start()
             rig.settle()
             progress.update(event=second, frame=rig.index - 1)
             feed_in_step(rig, 3, progress)
-            rig.store._disk.retention._delete_events([first])
+            rig.store.delete(first, "test")
             rig.end(second)
         cuts.close()
     assert cuts.steps > 80 and len(list((root / "events").iterdir())) > 1
@@ -67,7 +67,7 @@ def test_a_crash_after_any_step_loses_nothing_announced(tmp_path, monkeypatch, p
         if ending == "kill":
             assert [record["seq"] for record in records] == list(range(1, len(records) + 1))
         if lost := named_files(heard) - stored_files(root):
-            assert lost == named_files(r for r in heard if r["event"] == first)
+            assert lost == named_files(r for r in heard if r.get("event") == first)
         assert all(unbroken(clip.numbers) for clip in clips.values())
         if progress["event"] and progress["frame"] >= 45:
             (clip,) = [r for r in records if r["type"] == "clip" and r["event"] == second]

@@ -9,7 +9,7 @@ import pytest
 
 from stirwatch.model.errors import StirwatchError
 from stirwatch.recording import encoder
-from stirwatch.storage import monitor, store, volume
+from stirwatch.storage import monitor, store, volume, waiting
 from tests.recording.numbered import play, unbroken
 from tests.recording.rig import PATHS, Rig, logged, stored_files
 from tests.storage.invariants import check_folder
@@ -21,7 +21,7 @@ HEAVY = {"size": (320, 240), "noise": 90, "recording": {"crf": 15}}
 
 
 @pytest.fixture(autouse=True)
-def _quick_watchman(monkeypatch):
+def _quick_monitor(monkeypatch):
     monkeypatch.setattr(monitor, "_LOOK_EVERY_S", 0.05)
     monkeypatch.setattr(store, "_RETRY_AFTER_S", 0.05)
     monkeypatch.setattr(store, "_LOOK_EVERY_S", 0.1)
@@ -174,7 +174,8 @@ def hang(monkeypatch):
 
 @both_paths
 def test_a_hung_disk_holds_up_nothing_and_memory_is_bounded(tmp_path, path, hang, monkeypatch):
-    monkeypatch.setattr(store, "MAX_WAITING_CLIP_BYTES", 100_000)
+    monkeypatch.setattr(waiting, "MAX_WAITING_CLIP_BYTES", 100_000)
+    monkeypatch.setattr(waiting, "_MAX_WAITING_SNAPSHOTS", 8)
     monkeypatch.setattr(monitor.SeqNote, "cover", lambda *_: None)  # it is on another disk
     with Rig(tmp_path / "s", path, noise=30) as rig:
         rig.feed(4)
@@ -182,12 +183,12 @@ def test_a_hung_disk_holds_up_nothing_and_memory_is_bounded(tmp_path, path, hang
         events = [rig.event(4, wait=False) for _ in range(12)]
         assert "stopped answering" in rig.wait_for("health", ok=False)["detail"]
         assert len(rig.find("motion_end")) == 12 and not rig.find("clip")
-        assert sum(clip.waiting_bytes for clip in rig.store._clips) < 400_000
+        assert sum(clip.waiting_bytes for clip in rig.store._waiting.clips) < 400_000
         rig.wait_for("clip_failed", event=events[-1])
         hang.set()
         rig.wait_for("health", ok=True)
         rig.settle()
-        monkeypatch.setattr(store, "MAX_WAITING_CLIP_BYTES", 10**7)
+        monkeypatch.setattr(waiting, "MAX_WAITING_CLIP_BYTES", 10**7)
         events.append(rig.event())
     records, _ = check_folder(rig.root)
     assert records == rig.records and rig.drops()["snapshots"] == 16
@@ -224,7 +225,7 @@ def test_a_start_is_refused_with_the_cause(tmp_path, disk, monkeypatch):
 
     with Rig(tmp_path / "s"):
         assert "another Stirwatch" in refusal(tmp_path / "s")
-    (tmp_path / "s/state/run.state").write_text('{"format": 2}')
+    (tmp_path / "s/state/run.state").write_text('{"format": 3}')
     assert "later release" in refusal(tmp_path / "s")
     assert remount(disk, "ro")
     assert "Read-only" in refusal(disk / "cam")

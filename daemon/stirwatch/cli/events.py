@@ -24,7 +24,7 @@ from stirwatch.model.records import (
     MotionUpdate,
     Snapshot,
 )
-from stirwatch.storage.browsing import Browser
+from stirwatch.storage.browsing import Browser, midnights
 from stirwatch.storage.layout import EVENTS
 from stirwatch.storage.log_files import last_seq, read_lines
 
@@ -72,7 +72,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _print_events(root: Path, args: argparse.Namespace) -> None:
     events = Browser(root).events(
-        day=args.day, since=args.since, zone=args.zone, limit=args.limit or sys.maxsize
+        day=args.day,
+        since_unix_s=args.since and midnights(date.fromisoformat(args.since))[0],
+        zone=args.zone,
+        limit=args.limit or sys.maxsize,
     )[::-1]
     if args.json:
         sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(events))

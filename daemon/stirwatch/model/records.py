@@ -178,6 +178,7 @@ class Downtime(Record, frozen=True, kw_only=True, tag="downtime"):
 
     cause: Literal["stopped", "crash", "power_cut"]
     since: str | None  # when it stopped; after a crash or a power cut, its last sign of life
+    armed: bool = True  # as it starts
 
 
 class Kept(Record, frozen=True, kw_only=True, tag="kept"):

@@ -14,7 +14,7 @@ FOLDER_MODE = 0o750
 
 
 @contextmanager
-def _opened(path: Path, flags: int) -> Iterator[int]:
+def opened(path: Path, flags: int) -> Iterator[int]:
     descriptor = os.open(path, flags, FILE_MODE)
     try:
         yield descriptor
@@ -24,7 +24,7 @@ def _opened(path: Path, flags: int) -> Iterator[int]:
 
 def write_at(path: Path, position: int, data: bytes, *, durable: bool = True) -> None:
     """Write over or extend a file; position 0 creates it. Safe to repeat after a failure."""
-    with _opened(path, os.O_WRONLY | (0 if position else os.O_CREAT)) as descriptor:
+    with opened(path, os.O_WRONLY | (0 if position else os.O_CREAT)) as descriptor:
         try:
             rest = memoryview(data)
             while rest:
@@ -46,7 +46,7 @@ def truncate(path: Path, size_bytes: int) -> None:
 
 def sync(path: Path) -> None:
     """Make a file's bytes, or a folder's names, durable."""
-    with _opened(path, os.O_RDONLY) as descriptor:
+    with opened(path, os.O_RDONLY) as descriptor:
         os.fsync(descriptor)
 
 

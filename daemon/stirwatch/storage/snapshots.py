@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from stirwatch.model.clock import Clock
 from stirwatch.model.observation import Highlight
-from stirwatch.model.records import MotionEnd, Record
+from stirwatch.model.records import MotionEnd, Record, Snapshot
 from stirwatch.pictures.export import Exporter
 from stirwatch.settings.root import Settings
 from stirwatch.storage.store import Store
@@ -29,11 +29,11 @@ class Snapshots:
             return jpeg, exporter.png(result.mask)
 
         if highlight.moment == "start":
-            self._store.save_snapshot(event, "start", offset_s, render)
+            start = Snapshot(event=event, moment="start", offset_s=offset_s)
+            self._store.save_snapshot(start, *render())
         # The start is also the peak so far.
-        self._save_peak = {
-            event: lambda: self._store.save_snapshot(event, "peak", offset_s, render)
-        }
+        peak = Snapshot(event=event, moment="peak", offset_s=offset_s)
+        self._save_peak = {event: lambda: self._store.save_snapshot(peak, *render())}
 
     def on_record(self, record: Record) -> None:
         if isinstance(record, MotionEnd) and (save := self._save_peak.pop(record.event, None)):

@@ -1,43 +1,46 @@
 """Storage as the daemon sees it: calls that only enqueue, and the threads behind them."""
 
+import errno
 import logging
-import math
+import sqlite3
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 
-from stirwatch.model.archive import Usage
+from msgspec.structs import replace
+
+from stirwatch.model.archive import ChangeRefusedError, GrowingClip, Usage
 from stirwatch.model.bus import Bus
-from stirwatch.model.clips import ClipOutput, Salvage
-from stirwatch.model.clock import rfc3339
+from stirwatch.model.clips import ActivityDraft, ClipOutput, Salvage, Subject
 from stirwatch.model.errors import StirwatchError
 from stirwatch.model.lifetime import Lifetime
 from stirwatch.model.problems import Problems
-from stirwatch.model.records import ClipFailed, MotionEnd, MotionStart, Record
+from stirwatch.model.records import ClipFailed, Record, Snapshot
 from stirwatch.model.stats import Stats
-from stirwatch.settings.base import GB, MB
 from stirwatch.settings.root import Settings
 from stirwatch.storage.browsing import Browser
+from stirwatch.storage.catalogue.database import DamagedCatalogueError
 from stirwatch.storage.disk_work import DiskWork
-from stirwatch.storage.jobs import ClipJob, Job, SnapshotJob
-from stirwatch.storage.layout import EventFiles, Moment
+from stirwatch.storage.downtime import DowntimeNotice
+from stirwatch.storage.keeping import Keeping
+from stirwatch.storage.layout import Footage
 from stirwatch.storage.monitor import StorageMonitor
+from stirwatch.storage.waiting import WaitingWork
 
 log = logging.getLogger(__name__)
 
-MAX_WAITING_CLIP_BYTES = 32 * MB
-_MAX_WAITING_CLIPS = 32
-_MAX_WAITING_SNAPSHOTS = 8
-_EVENTS_REMEMBERED = 256
 _LOOK_EVERY_S = 5.0
 _RETRY_AFTER_S = 0.5
 _RECOVERY_AT_START_S = 1.0
+_CHANGE_WITHIN_S = 8.0
 _FLUSH_AT_EXIT_S = 8.0
 
 
 class Store(Browser):
-    """An `Archive` and a `ClipStore`."""
+    """An `Archive`, the `Originals` and a `ClipStore`."""
 
     def __init__(
         self,
@@ -49,24 +52,24 @@ class Store(Browser):
         salvage: Salvage,
     ) -> None:
         super().__init__(settings.storage.dir)
-        self._settings, self._bus, self._stats = settings, bus, stats
-        self._lifetime, self._salvage = lifetime, salvage
-        self._disk = DiskWork(settings, bus, stats, salvage)
+        self._max_bytes = settings.storage.max_size_bytes
+        self._bus, self._stats, self._lifetime = bus, stats, lifetime
+        self._disk = disk = DiskWork(settings, bus, stats, salvage)
+        self._waiting = WaitingWork(settings, disk, stats, salvage)
+        self._jobs, self._wake = self._waiting.jobs, self._waiting.wake
+        self._keeping = Keeping(disk.catalogue, disk.retention, self._is_recording)
         self._monitor = StorageMonitor(
-            self._disk, bus, problems, settings.socket.path.with_suffix(".seq")
+            disk, bus, problems, settings.socket.path.with_suffix(".seq")
         )
-        self._lock = threading.RLock()  # guards the four below; never held across a write
-        self._jobs: deque[Job] = deque()
-        self._clips: list[ClipJob] = []
-        self._files: dict[int, EventFiles] = {}
-        self._parts: Counter[int] = Counter()
-        self._open_event: float = math.inf
-        self._wake, self._first_turn_taken = threading.Event(), threading.Event()
+        self.removing = disk.retention.deletion.removing
+        self._changes: deque[tuple[Callable[[], Record | None], Future[None]]] = deque()
+        self._downtime: DowntimeNotice | None = None
+        self._first_turn_taken = threading.Event()
         self._closing = False
         self._threads: list[threading.Thread] = []
 
     def reconfigure(self, settings: Settings) -> None:
-        self._settings = settings
+        self._waiting.reconfigure(settings)
 
     def open(self) -> None:
         try:
@@ -85,6 +88,10 @@ class Store(Browser):
         start("event log", self._disk.log.write_forever)
         self._first_turn_taken.wait(_RECOVERY_AT_START_S)
 
+    def announce_downtime(self, armed: bool) -> None:
+        if record := self._disk.downtime:
+            self._downtime = DowntimeNotice(replace(record, armed=armed), self._bus.publish)
+
     def close(self) -> None:
         """Finish what waits, unless the disk is failing or stuck."""
         self._bus.deliver()
@@ -93,7 +100,8 @@ class Store(Browser):
         worker, monitor = self._threads
         while worker.is_alive() and self._monitor.stuck_s() < _FLUSH_AT_EXIT_S:
             worker.join(0.1)
-        for event in sorted({clip.event for clip in self._clips if not clip.is_closed}):
+        lost = {clip.event for clip in self._waiting.clips if not clip.is_closed}
+        for event in sorted(filter(None, lost)):
             self.clip_failed(event, "the daemon stopped while storage was failing")
         self._bus.deliver()
         self._monitor.stop()
@@ -105,13 +113,20 @@ class Store(Browser):
         if not worker.is_alive():
             self._disk.volume.release()
 
+    @property
+    def is_settled(self) -> bool:
+        """Everything so far is on the disk and in the catalogue."""
+        disk = self._disk
+        is_current = disk.catalogue.seq >= disk.log.last_seq and not disk.log.behind_s()
+        return disk.is_recovered and not self._jobs and is_current
+
     def lines_from(self, seq: int) -> Iterator[bytes]:
         return self._disk.log.lines_from(seq)
 
     def usage(self) -> Usage:
-        retention, max_bytes = self._disk.retention, self._settings.storage.max_size_bytes
-        events = self._disk.catalogue.events
-        return Usage(events, retention.used_bytes, max_bytes, retention.free_bytes)
+        retention, catalogue = self._disk.retention, self._disk.catalogue
+        sizes = retention.used_bytes, self._max_bytes, retention.free_bytes, catalogue.kept_bytes
+        return Usage(catalogue.events, *sizes)
 
     def load_state(self, name: str) -> bytes | None:
         return self._disk.states.get(name)
@@ -120,80 +135,101 @@ class Store(Browser):
         self._disk.states[name] = value
         self._wake.set()
 
-    def save_snapshot(
-        self, event: int, moment: Moment, offset_s: float, render: Callable[[], tuple[bytes, bytes]]
-    ) -> None:
-        """`render` gives the JPEG and the PNG, and is called on the storage thread."""
-        with self._lock:
-            if sum(isinstance(job, SnapshotJob) for job in self._jobs) < _MAX_WAITING_SNAPSHOTS:
-                self.submit(SnapshotJob(self.root, self._files_of(event), moment, offset_s, render))
-            else:
-                self._stats.drop("snapshots")
+    def keep(self, event: int, kept: bool, by: str) -> None:
+        self._have_changed(lambda: self._keeping.keep(event, kept, by))
+
+    def delete(self, event: int, by: str) -> None:
+        self._have_changed(lambda: self._keeping.delete(event, by))
+
+    def growing_clips(self) -> list[GrowingClip]:
+        sized = [(clip, clip.file.size_bytes) for clip in self._waiting.clips]
+        return [
+            GrowingClip(clip.event, clip.path, size_bytes)
+            for clip, size_bytes in sized
+            if clip.event is not None and size_bytes and clip.is_growing
+        ]
+
+    def read_growing(self, path: str, from_byte: int, max_bytes: int) -> bytes | None:
+        for clip in self._waiting.clips:
+            if clip.path == path:
+                with suppress(FileNotFoundError), clip.file.partial.open("rb") as file:
+                    file.seek(from_byte)
+                    data = file.read(max(0, min(max_bytes, clip.file.size_bytes - from_byte)))
+                    return data if clip.is_growing else None
+        return None
+
+    def save_snapshot(self, draft: Snapshot, jpeg: bytes, png: bytes) -> None:
+        """The record is completed and published once both files are durable."""
+        self._waiting.add_snapshot(draft, jpeg, png)
 
     @property
     def takes_clips(self) -> bool:
-        limit_bytes = max(MAX_WAITING_CLIP_BYTES, self._settings.recording.buffer_bytes or 0)
-        clips = self._clips
-        return (
-            not self._disk.is_full
-            and len(clips) <= _MAX_WAITING_CLIPS
-            and sum(clip.waiting_bytes for clip in clips) < limit_bytes
-        )
+        return self._waiting.takes(Footage.EVENT)
 
-    @property
-    def large_clip_bytes(self) -> int:
-        return min(GB, self._disk.retention.allowance_bytes // 3)
+    def open_clip(self, subject: Subject) -> ClipOutput:
+        return self._waiting.add_clip(subject)
 
-    def open_clip(self, event: int) -> ClipOutput:
-        with self._lock:
-            self._parts[event] += 1
-            path = self._files_of(event).clip(self._parts[event])
-            clip = ClipJob(self.root, event, path, self, self._salvage)
-            self._clips = [*self._clips, clip]
-        return clip
+    def clip_failed(self, subject: Subject, reason: str) -> None:
+        if isinstance(subject, int):
+            self._bus.post(ClipFailed(event=subject, reason=reason))
+            self._monitor.news.set()
+        elif isinstance(subject, ActivityDraft):
+            self._waiting.add_without_video(subject)
+        else:
+            self._stats.drop("segments")
 
-    def clip_failed(self, event: int, reason: str) -> None:
-        self._bus.post(ClipFailed(event=event, reason=reason))
-        self._monitor.news.set()
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with super()._reading() as db:
+                yield db
+        except DamagedCatalogueError as error:
+            if self._disk.is_recovered:  # before that, the storage thread finds it by itself
+                self._disk.distrust_catalogue(error)
+                self._wake.set()
+            raise
 
-    def submit(self, job: Job) -> None:
-        with self._lock:
-            if job not in list(self._jobs)[1:]:  # the first may be running
-                self._jobs.append(job)
-        self._wake.set()
+    def _is_recording(self, event: int) -> bool:
+        return event in self._waiting.busy_events()
 
     def _on_record(self, record: Record) -> None:
-        if isinstance(record, MotionStart):
-            with self._lock:
-                self._open_event = record.event
-                self._files[record.event] = EventFiles(record.event, record.time)
-                if len(self._files) > _EVENTS_REMEMBERED:
-                    oldest = next(iter(self._files))
-                    del self._files[oldest], self._parts[oldest]
-        elif isinstance(record, MotionEnd) and record.event == self._open_event:
-            self._open_event = math.inf
+        self._waiting.on_record(record)
         self._disk.log.append(record.seq, record.line())
         self._wake.set()
         self._monitor.news.set()
 
-    def _files_of(self, event: int) -> EventFiles:
-        return self._files.get(event) or EventFiles(event, rfc3339(time.time()))
+    def _have_changed(self, change: Callable[[], Record | None]) -> None:
+        outcome: Future[None] = Future()
+        self._changes.append((change, outcome))
+        self._wake.set()
+        try:
+            outcome.result(_CHANGE_WITHIN_S)
+        except TimeoutError:
+            how = "nothing was changed" if outcome.cancel() else "the change may yet be made"
+            with suppress(ValueError):
+                self._changes.remove((change, outcome))
+            raise OSError(errno.ETIMEDOUT, f"storage is not answering; {how}") from None
 
-    def _busy_from(self) -> float:
-        with self._lock:
-            busy: list[Job] = [*self._jobs, *self._clips]
-            return min([self._open_event, *(job.event for job in busy)])
+    def _make_changes(self) -> None:
+        while self._changes:
+            with suppress(IndexError):  # whoever asked has just given up
+                change, outcome = self._changes.popleft()
+                if outcome.set_running_or_notify_cancel():
+                    try:
+                        self._disk.make_change(change)
+                        outcome.set_result(None)
+                    except (ChangeRefusedError, OSError) as error:
+                        outcome.set_exception(error)
 
     def _take_turn(self) -> bool:
         """One job, or just a look at the disk. True if there is more to do at once."""
         job = self._jobs[0] if self._jobs else None
-        partial_bytes = sum(clip.file.size_bytes for clip in self._clips)
-        self._disk.turn(job, partial_bytes, self._busy_from)
-        with self._lock:
-            if job:
-                self._jobs.popleft()
-            self._clips = [clip for clip in self._clips if not clip.is_closed]
-            return bool(self._jobs) or self._disk.retention.is_behind
+        self._disk.turn(job, self._waiting.writing)
+        self._waiting.done(job)
+        self._make_changes()
+        if self._downtime:
+            self._downtime.follow_the_clock()
+        return bool(self._jobs) or self._disk.retention.is_behind
 
     def _work(self) -> None:
         while True:

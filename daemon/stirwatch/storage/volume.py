@@ -3,15 +3,32 @@
 import errno
 import fcntl
 import os
-import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from stirwatch.model.mounts import FSTAB, MOUNTED, listed_in
 from stirwatch.storage import durable
 from stirwatch.storage.layout import FOLDERS
 
-FSTAB = Path("/etc/fstab")
-_MOUNTS = Path("/proc/self/mounts")
+_BLOCK_BYTES = 4096
+
+
+def size_on_disk(path: Path | str) -> int | None:
+    """None if there is no such file."""
+    try:
+        return -(-os.stat(path).st_size // _BLOCK_BYTES) * _BLOCK_BYTES  # noqa: PTH116
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+@contextmanager
+def unless_full() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
 
 
 class Volume:
@@ -22,11 +39,11 @@ class Volume:
         self._folders = [root / name for name in FOLDERS]
         self._lock: int | None = None
         self._identity: os.stat_result | None = None
-        self._mount_points = self._listed_in(FSTAB) | self._listed_in(_MOUNTS)
+        self._mount_points = listed_in(FSTAB, root) | listed_in(MOUNTED, self.root)
 
     def attach(self) -> None:
         """Create and lock the folder, unless a disk that should hold it is missing."""
-        if missing := self._mount_points - self._listed_in(_MOUNTS):
+        if missing := self._mount_points - listed_in(MOUNTED, self.root):
             raise OSError(errno.ENODEV, f"nothing is mounted on {max(missing)}")
         self.root.parent.mkdir(parents=True, exist_ok=True)
         durable.make_folder(self.root)
@@ -39,7 +56,7 @@ class Volume:
             os.close(lock)
             raise OSError(errno.EBUSY, "another Stirwatch is using it") from error
         self._lock, self._identity = lock, os.fstat(lock)
-        self._mount_points |= self._listed_in(_MOUNTS)
+        self._mount_points |= listed_in(MOUNTED, self.root)
 
     def release(self) -> None:
         if self._lock is not None:
@@ -68,17 +85,3 @@ class Volume:
         """What an ordinary user may take."""
         facts = os.statvfs(self.root)
         return facts.f_bavail * facts.f_frsize
-
-    def _listed_in(self, table: Path) -> set[Path]:
-        """The mount points in an fstab-like table that are at or above the folder."""
-        try:
-            rows = [line.split() for line in os.fsdecode(table.read_bytes()).splitlines()]
-        except FileNotFoundError:
-            return set()
-        listed = {
-            Path(re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), row[1]))
-            for row in rows
-            if len(row) > 2 and not row[0].startswith("#")
-        }
-        real = self.root.resolve()
-        return listed & {real, *real.parents} - {Path("/")}

@@ -1,0 +1,1 @@
+"""The SQLite index of the log and the files. All the SQL is in here."""
