@@ -13,6 +13,8 @@ from stirwatch.model.records import (
     MotionEnd,
     MotionStart,
     MotionUpdate,
+    Object,
+    Presence,
     Record,
     Segment,
     Snapshot,
@@ -31,6 +33,11 @@ def details(record: Record) -> str:
             return f"event {record.event}, in {', '.join(record.zones)}"
         case MotionEnd():
             return f"event {record.event}, after {record.duration_s:.1f} s ({record.reason})"
+        case Object():
+            return f"event {record.event}, {record.kind} in {', '.join(record.zones)}"
+        case Presence():
+            places = (f"{kind} in {', '.join(zones)}" for kind, zones in record.objects.items())
+            return f"event {record.event}, {'; '.join(places) or 'nothing known in view'}"
         case Snapshot() | Clip():
             return f"event {record.event}, {record.path}"
         case ClipFailed():

@@ -8,6 +8,7 @@ from pathlib import Path
 from stirwatch.camera.decoding import MIN_FPS
 from stirwatch.camera.file import FileSource
 from stirwatch.cli.options import add_config, settings_from
+from stirwatch.cli.scan_filter import ObjectFilter, kinds
 from stirwatch.cli.scan_outputs import Scan
 from stirwatch.cli.scan_report import EventTable, explaining
 from stirwatch.model.errors import StirwatchError
@@ -27,6 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="say why each stretch of activity is or isn't an event",
     )
+    parser.add_argument(
+        "--objects",
+        type=kinds,
+        action="extend",
+        default=[],
+        metavar="KINDS",
+        help="only events with one of these, as in person or vehicle,animal",
+    )
     parser.add_argument("--masks", type=Path, metavar="DIR", help="write every mask as a PNG")
     parser.add_argument(
         "--annotated", type=Path, metavar="MP4", help="write a video with masks and boxes drawn on"
@@ -42,22 +51,25 @@ def run(args: argparse.Namespace) -> int:
         if output and output.exists() and args.video.exists() and output.samefile(args.video):
             raise StirwatchError(f"{output} is the input; write somewhere else")
     settings = settings_from(args)
-    scan = Scan(settings)
+    if args.objects and (fault := settings.objects.fault()):
+        raise StirwatchError(f"--objects needs the object model, but {fault}")
+    scan, chosen = Scan(settings), ObjectFilter(args.objects)
+    scan.bus.subscribe(chosen.add)
     source = FileSource(args.video, settings.analysis, images_fps=args.fps, all_cores=True)
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, lambda number, _: _stop(scan.lifetime, number))
     with _progress(scan.frames, source) as (say, say_aside):
         table = EventTable(say)
         if args.json:
-            scan.bus.subscribe(lambda record: say(record.line().decode().rstrip("\n")))
+            chosen.records.subscribe(lambda record: say(record.line().decode().rstrip("\n")))
         elif not args.explain:
-            scan.bus.subscribe(table.add)
+            chosen.records.subscribe(table.add)
         with explaining(
             scan.analyser.analysed, (say_aside if args.json else say) if args.explain else None
         ):
             scan.run(source, masks=args.masks, annotated=args.annotated, clips=args.clips)
         if not args.json:
-            table.summarise(scan.stats, scan.clock.now_s())
+            table.summarise(scan.stats, scan.clock.now_s(), len(chosen.events_left_out))
     return scan.lifetime.exit_status
 
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from stirwatch.analysis.analyser import Analyser
+from stirwatch.analysis.objects.labeller import Labeller
 from stirwatch.model.arming import Arming
 from stirwatch.model.bus import Bus
 from stirwatch.model.clock import Clock
@@ -30,7 +31,9 @@ class Scan:
         self._failures: list[Exception] = []
         self.bus = Bus(settings.camera, self.clock, self._failures.append)
         self.stats, self.lifetime = Stats(), Lifetime()
-        self.analyser = Analyser(settings, self.bus, Arming(self.bus), self.stats)
+        arming = Arming(self.bus)
+        self.analyser = Analyser(settings, self.bus, arming, self.stats)
+        self._labeller = Labeller(settings, self.analyser, self.bus, arming, self.stats)
         self.frames: Signal[Frame | Gap] = Signal()
         self._settings = settings
 
@@ -46,6 +49,7 @@ class Scan:
         settings, watched = self._settings, self.analyser.watched
         try:
             with ExitStack() as outputs:
+                outputs.callback(self._labeller.close)
                 if masks:
                     _write_masks(settings, self.frames, watched, masks)
                 if annotated:

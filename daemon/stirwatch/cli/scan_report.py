@@ -21,6 +21,7 @@ class EventTable:
 
     def add(self, record: Record) -> None:
         if isinstance(record, MotionEnd):
+            objects = ", ".join(record.objects)
             if not self._has_heading:
                 self._say(_ROW.format("Event", "Start", "End", "Length", "Peak", "Zones"))
                 self._has_heading = True
@@ -31,7 +32,7 @@ class EventTable:
                     _position(record.offset_s),
                     f"{record.duration_s:.1f} s",
                     f"{record.peak.area:.1%}" if record.peak else "",
-                    ", ".join(record.zones),
+                    ", ".join(record.zones) + (f"  ({objects})" if objects else ""),
                 )
             )
         elif isinstance(record, Clip):
@@ -39,9 +40,9 @@ class EventTable:
         elif isinstance(record, ClipFailed):
             self._say(f"{record.event:>5}  no clip: {record.reason}")
 
-    def summarise(self, stats: Stats, scanned_s: float) -> None:
+    def summarise(self, stats: Stats, scanned_s: float, left_out: int = 0) -> None:
         counts = stats.totals()[0]
-        events = counts.get("events", 0)
+        events = counts.get("events", 0) - left_out
         self._say(
             f"{events or 'No'} event{'s' * (events != 1)} in {_position(scanned_s)} "
             f"({counts.get('frames_analysed', 0)} of {counts.get('frames', 0)} frames analysed)"
