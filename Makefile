@@ -5,7 +5,7 @@ PYTEST := $(BIN)/python -m pytest
 SLOW := $(PYTEST) -m slow --timeout=0
 DEV := $(VENV)/.dev
 
-.PHONY: demo dev test lint reference bench soak scenarios test-kills test-install test-systemd \
+.PHONY: demo dev test lint reference bench soak scenarios test-kills test-backup test-install test-systemd \
 	test-libcamera test-aarch64 test-trixie test-home-assistant
 
 demo: $(VENV)/.run
@@ -40,6 +40,9 @@ scenarios: $(DEV)
 
 test-kills: $(DEV)
 	$(SLOW) tests/storage
+
+test-backup: $(DEV)
+	$(SLOW) -s tests/backup
 
 test-install: $(DEV)
 	$(SLOW) tests/daemon/test_install.py

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack, closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from stirwatch.analysis.analyser import Analyser
 from stirwatch.analysis.kernels import ready_kernels
@@ -45,11 +45,15 @@ from stirwatch.settings.socket import SocketSettings
 from stirwatch.storage.snapshots import Snapshots
 from stirwatch.storage.store import Store
 
+if TYPE_CHECKING:
+    from stirwatch.outputs.backup.backup import Backup
+
 log = logging.getLogger(__name__)
 
 _ANALYSIS_STOP_S = 10.0
 _SCHEDULE_EVERY_S = 5.0  # not a sleep until the next edge, because the clock may be stepped
 _TRIM_EVERY_S = 10.0
+_BACKUP_CHECK_EVERY_S = 5.0
 
 
 class _Configurable(Protocol):
@@ -81,6 +85,7 @@ class App:
         )
         self._rates = RateMeter(self.problems)
         self._web: WebListener | None = None
+        self._backup: Backup | None = None
 
     async def run(self, on_started: Callable[[], object] = lambda: None) -> int:
         """Until a signal, the end of a file, or a vital failure. Returns the exit status."""
@@ -130,6 +135,7 @@ class App:
             stages_s=stages_s,
             storage=self.store.usage(),
             web_url=self._web.url if self._web else None,
+            backup=self._backup.status() if self._backup else None,
         )
 
     def reload(self) -> None:
@@ -227,11 +233,22 @@ class App:
 
     def _start_storage(self) -> None:
         self.store.open()
+        self._start_backup()  # before storage removes anything, and until after its last clip
         self.store.start()
         self._exits.callback(self.store.close)
         snapshots = self._part(Snapshots(self.settings, self.store, self.clock))
         self.analyser.highlights.subscribe(snapshots.on_highlight)
         self.bus.subscribe(snapshots.on_record)
+
+    def _start_backup(self) -> None:
+        if self.settings.backup.to:
+            from stirwatch.outputs.backup.backup import Backup
+
+            backup = Backup(self.settings, self.store, self.bus, self.problems, self.stats)
+            self._backup = backup
+            backup.start()
+            self._exits.push_async_callback(asyncio.to_thread, backup.close)
+            self._every(_BACKUP_CHECK_EVERY_S, backup.check_health)
 
     def _start_schedule(self) -> None:
         switch = self._part(SavedSwitch(self.settings, self.arming, self.clock, self.store))
