@@ -6,8 +6,9 @@
 
 # Where the pictures come from.
 source:
-  # The kind of source. Choices: picamera, usb, url, file, demo.
-  #type: picamera
+  # The kind of source. `auto` is `url` if there is one, and otherwise `picamera`. Choices: auto,
+  # picamera, usb, url, file, demo.
+  #type: auto
   # For `file`: a video or a folder of images, played in real time. For `usb`: the device,
   # /dev/video0 unless given.
   #path:
@@ -15,6 +16,18 @@ source:
   #loop: false
   # For `url`: an rtsp, rtsps, http or https address.
   #url:
+  # For `url`: the camera's smaller stream, to analyse while `url` is recorded.
+  #analysis_url:
+  # For `url`: the login, for both addresses.
+  #username:
+  # For `url`: its password, exactly as it is, in quotes.
+  #password:
+  # Turn the picture clockwise by 90, 180 or 270 degrees. From 0 to 270.
+  #rotate: 0
+  # Mirror left and right, before any turn.
+  #hflip: false
+  # Mirror top and bottom, before any turn.
+  #vflip: false
   # For `url`: how RTSP carries video. Choices: tcp, udp.
   #transport: tcp
   # For `url` with rtsps or https. Off, anyone on the way can pose as the camera.
@@ -25,7 +38,7 @@ source:
   #timeout: 4s
   # For `picamera` and `usb`: the size of clips, 1280x720 and 640x480 unless given.
   #size:
-  # For `picamera` and `usb`: frames a second. From 1 to 120.
+  # For `picamera`, `usb` and a `url` of single pictures: frames a second. From 1 to 120.
   #fps: 15
   # For `usb`: `auto` prefers YUYV up to 640x480, and MJPEG above. Choices: auto, yuyv, mjpeg.
   #format: auto
@@ -33,10 +46,6 @@ source:
   #number: 0
   # For `picamera`: the sensor's readout, as 2304x1296, or 2304x1296:10 with bit depth.
   #sensor_mode:
-  # For `picamera`: mirror left and right.
-  #hflip: false
-  # For `picamera`: mirror top and bottom.
-  #vflip: false
   # For `picamera`: Mbit/s from the hardware encoder. From 0.1 to 25.
   #bitrate: 3
   # For `picamera`: keep refocusing.

@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -17,9 +17,8 @@ from stirwatch.analysis.analyser import Analyser
 from stirwatch.analysis.kernels import ready_kernels
 from stirwatch.analysis.sampling import Sampler
 from stirwatch.analysis.schedule import SavedSwitch
+from stirwatch.camera.camera import Camera
 from stirwatch.camera.health.monitor import PictureMonitor
-from stirwatch.camera.opening import open_source
-from stirwatch.camera.rates import RateMeter
 from stirwatch.model.arming import Arming
 from stirwatch.model.bus import Bus
 from stirwatch.model.clock import Clock
@@ -32,12 +31,12 @@ from stirwatch.model.sampling import Sample
 from stirwatch.model.signals import Signal
 from stirwatch.model.stats import Stats
 from stirwatch.model.status import Status
-from stirwatch.model.video import Gap
 from stirwatch.outputs.hooks.dispatcher import HookDispatcher
 from stirwatch.outputs.socket.server import SocketServer
 from stirwatch.outputs.web.listener import WebListener
 from stirwatch.recording.recorder import Recorder
 from stirwatch.recording.salvage import salvage
+from stirwatch.recording.transcoder import must_encode
 from stirwatch.settings.loader import load_settings
 from stirwatch.settings.reloading import reloaded
 from stirwatch.settings.root import Settings
@@ -50,7 +49,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_ANALYSIS_STOP_S = 10.0
+_ANALYSIS_STOP_S = _RECORDER_STOP_S = 10.0
+_GLIBC_TRIM_THRESHOLD, _GLIBC_MMAP_THRESHOLD = -1, -3
 _SCHEDULE_EVERY_S = 5.0  # not a sleep until the next edge, because the clock may be stepped
 _TRIM_EVERY_S = 10.0
 _BACKUP_CHECK_EVERY_S = 5.0
@@ -83,7 +83,19 @@ class App:
         self.store = self._part(
             Store(settings, self.bus, self.problems, self.stats, self.lifetime, salvage)
         )
-        self._rates = RateMeter(self.problems)
+        self._recorder = self._part(
+            Recorder(settings, self.store, self.clock, self.arming, self.stats)
+        )
+        self._camera = self._part(
+            Camera(
+                settings,
+                self.clock,
+                self.problems,
+                self.stats,
+                self._recorder,
+                self.analyser.next_look_s,
+            )
+        )
         self._web: WebListener | None = None
         self._backup: Backup | None = None
 
@@ -110,13 +122,14 @@ class App:
             self._start_web()
             self._return_memory()
             on_started()
+            self._start_recording()
             self._start_analysis()
             await stopping.wait()
         return self.lifetime.exit_status
 
     def status(self) -> Status:
         progress = self.analyser.progress
-        stream, is_live = progress.stream, progress.state != "no_camera"
+        video = self._camera.video(lambda stream: must_encode(stream, self.settings))
         counts, drops, stages_s = self.stats.totals()
         return Status(
             camera=self.settings.camera,
@@ -125,10 +138,12 @@ class App:
             event=progress.event,
             problems=self.problems.standing(),
             uptime_s=round(time.monotonic() - self._started_s, 1),
-            size=(stream.width, stream.height) if stream else None,
-            analysis_size=(stream.analysis_width, stream.analysis_height) if stream else None,
-            fps=round(self._rates.fps * is_live, 1),
-            analysis_fps=round(self._rates.analysis_fps * is_live, 1),
+            size=video.size if video else None,
+            analysis_size=video.analysis_size if video else None,
+            fps=video.fps if video else 0.0,
+            analysis_fps=video.analysis_fps if video else 0.0,
+            video=video,
+            cpu_s=round(time.process_time(), 3),
             last_seq=self.bus.next_seq - 1,
             counts=counts,
             drops=drops,
@@ -290,17 +305,24 @@ class App:
             self._exits.push_async_callback(self._web.close)
 
     def _return_memory(self) -> None:
-        """glibc keeps what encoders and viewers have freed, in holes that add up over months."""
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            self._every(_TRIM_EVERY_S, lambda: trim(0))
+        """Freed frames' memory is reused, and only now and then given back, holes and all."""
+        libc = ctypes.CDLL(None)
+        if hasattr(libc, "malloc_trim"):
+            for option in _GLIBC_TRIM_THRESHOLD, _GLIBC_MMAP_THRESHOLD:
+                libc.mallopt(option, 32 << 20)
+            self._every(_TRIM_EVERY_S, lambda: libc.malloc_trim(0))
+
+    def _start_recording(self) -> None:
+        recorder = self._recorder
+        self.analyser.spans.subscribe(recorder.keep)
+        self.analyser.analysed.subscribe(lambda analysis: recorder.hold(analysis.undecided_from_s))
+        thread = self.lifetime.start_vital("recorder", recorder.run)
+        self._exits.callback(thread.join, _RECORDER_STOP_S)
+        self._exits.callback(recorder.stop)
 
     def _start_analysis(self) -> None:
-        analyser, lifetime, stats = self.analyser, self.lifetime, self.stats
-        recorder = self._part(Recorder(self.settings, self.store, self.clock, stats, lifetime))
-        self._exits.callback(recorder.close)
-        analyser.analysed.subscribe(recorder.on_analysis)
-        self.bus.subscribe(recorder.on_record)
-        monitor = PictureMonitor(self.problems)
+        analyser, camera, lifetime = self.analyser, self._camera, self.lifetime
+        progress, monitor = analyser.progress, PictureMonitor(self.problems)
 
         def check_picture(analysis: Analysis) -> None:
             seen, health = analysis.observation, self.settings.health
@@ -309,40 +331,21 @@ class App:
 
         def analyse() -> None:
             ready_kernels()  # a first start compiles: not while a camera's frames queue up
-            source = open_source(lambda: self.settings, self.problems, stats, lifetime.stopping)
-            with closing(source.frames()) as frames:
-                try:
-                    for item in frames:
-                        if lifetime.stopping.is_set():
-                            break
-                        began_s, analysed = time.monotonic(), stats.frames_analysed
-                        self.clock.advance(item.offset_s)
-                        if isinstance(item, Gap):
-                            analyser.add(item)
-                            self._rates.restart()
-                        recorder.on_frame(item)
-                        stats.stages_s.buffer += time.monotonic() - began_s
-                        if not isinstance(item, Gap):
-                            analyser.add(item)
-                            now_s = time.monotonic()
-                            self._rates.note(
-                                item.offset_s,
-                                stats.frames_analysed > analysed,
-                                now_s - began_s,
-                                now_s,
-                            )
-                        analyser.progress.advanced_at_s = time.monotonic()
-                finally:  # before the source is closed, which can hang
-                    analyser.finish()
+            try:
+                for item in camera.frames(is_quiet=lambda: progress.state != "motion"):
+                    analyser.add(item)
+                    progress.advanced_at_s = time.monotonic()
+            finally:
+                analyser.finish()
             lifetime.stop()
 
         async def stop() -> None:
-            lifetime.stop()
+            camera.stop()
             # Before the first frame there is nothing to finish, and compiling can't be hurried.
-            has_begun = analyser.progress.stream is not None
+            has_begun = progress.state != "starting"
             await asyncio.to_thread(thread.join, _ANALYSIS_STOP_S if has_begun else 1.0)
             if thread.is_alive() and has_begun:
-                log.error("the source did not stop within %.0f s", _ANALYSIS_STOP_S)
+                log.error("analysis did not stop within %.0f s", _ANALYSIS_STOP_S)
                 lifetime.stop(1)
 
         analyser.analysed.subscribe(check_picture)

@@ -7,17 +7,16 @@ import pytest
 from stirwatch.analysis.analyser import Analyser
 from stirwatch.cli.scan_outputs import Scan
 from stirwatch.model.errors import SourceError
-from stirwatch.model.video import Frame, Gap, Picture, Stream
+from stirwatch.model.video import Frame, Gap, Picture
 from stirwatch.settings.root import Settings
 from tests.support.parts import Parts
 from tests.support.videos import walker_frames
 
 
 def filmed(duration_s, walks=(), start_s=0.0, size=(160, 120), seed=0):
-    stream = Stream(*size, 10, *size)
     for index, rgb in enumerate(walker_frames(duration_s, walks, size, seed=seed)):
         picture = Picture("grey", (rgb[..., 1].copy(),))
-        yield Frame(stream, start_s + index / 10, lambda p=picture: p, lambda p=picture: p)
+        yield Frame(start_s + index / 10, lambda p=picture: p, lambda p=picture: p)
 
 
 class Run(Parts):
@@ -68,7 +67,7 @@ def test_a_failing_source_leaves_no_event_open():
     scan, records = Scan(Settings()), []
     scan.bus.subscribe(records.append)
     with pytest.raises(SourceError):
-        scan.run(SimpleNamespace(frames=script))
+        scan.run(SimpleNamespace(frames=lambda _: script()))
     assert (records[0].cause, records[1].reason) == ("motion", "stopped")
 
 
@@ -118,7 +117,7 @@ def test_only_analysed_frames_are_converted():
                 converted.append(frame.offset_s)
                 return frame.analysis()
 
-            yield Frame(frame.stream, frame.offset_s, None, analysis)
+            yield Frame(frame.offset_s, None, analysis)
 
     Run("analysis: {fps: 1}")(script)
     assert converted == pytest.approx([0, 1, 2, 3], abs=0.25)

@@ -11,7 +11,7 @@ from segcore import Segmenter, Settings
 from stirwatch.cli.calibration.advice import FALSE_RATE_ALLOWED, advise
 from stirwatch.cli.calibration.survey import survey
 from stirwatch.cli.main import main
-from stirwatch.model.video import Frame, Picture, Stream
+from stirwatch.model.video import Frame, Picture
 from stirwatch.settings import root
 from stirwatch.settings.loader import parse_settings
 from tests.scenarios.catalogue import Case, Scene
@@ -34,13 +34,11 @@ def film(path, visited=False, frames=None):
 
 
 def surveyed(pictures, fps=10):
-    height, width, _ = pictures[0].shape
-    stream = Stream(width, height, fps, width, height)
     frames = (
-        Frame(stream, number / fps, None, lambda picture=picture: Picture("yuyv", (picture,)))
+        Frame(number / fps, None, lambda picture=picture: Picture("yuyv", (picture,)))
         for number, picture in enumerate(pictures)
     )
-    return survey(SimpleNamespace(frames=lambda: frames), root.Settings())
+    return survey(SimpleNamespace(frames=lambda _: frames), root.Settings())
 
 
 @pytest.fixture(autouse=True)

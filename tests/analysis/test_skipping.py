@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from stirwatch.model.video import Frame, Picture
 from tests.analysis.test_analyser import Run, filmed
 
 STEADY = "analysis: {idle_fps: 10, motion_fps: 10}\n"
@@ -30,26 +29,13 @@ class Looks(Run):
         return {round(after - before, 1) for before, after in pairwise(looks_s)}
 
 
-def lent(frames):
-    """As from a camera that writes every picture into the same memory."""
-    memory = stream = None
-    for frame in frames:
-        (luma,) = frame.analysis().planes
-        if memory is None:
-            memory, stream = np.empty_like(luma), replace(frame.stream, is_borrowed=True)
-        memory[:] = luma
-        picture = Picture("grey", (memory,), borrowed=True)
-        yield Frame(stream, frame.offset_s, lambda p=picture: p, lambda p=picture: p)
-
-
-@pytest.mark.parametrize("source", [iter, lent])
 @pytest.mark.parametrize("seed", range(10))
-def test_an_event_starts_just_as_if_no_frame_were_skipped(seed, source):
+def test_an_event_starts_just_as_if_no_frame_were_skipped(seed):
     enters_s = 5 + seed / 10  # every phase of the looks
     walk = enters_s, enters_s + random.Random(seed).choice([0.8, 1, 1.5, 3])
     skipping, steady = Looks(), Looks(STEADY)
     for run in (skipping, steady):
-        assert run(lambda: source(filmed(15, [walk], seed=seed))) == ["motion", "quiet"]
+        assert run(lambda: filmed(15, [walk], seed=seed)) == ["motion", "quiet"]
     assert skipping.spacing_s(3, enters_s - 0.55) == {0.5} and steady.spacing_s(0, 15) == {0.1}
     assert skipping.announced_s[0] == steady.announced_s[0]
     assert (

@@ -1,9 +1,10 @@
 import threading
 from importlib.machinery import PathFinder
+from types import SimpleNamespace
 
 import pytest
 
-from stirwatch.camera.opening import open_source
+from stirwatch.camera.camera import Camera
 from stirwatch.model.errors import SourceError
 from stirwatch.model.video import Frame
 from tests.cameras.network_camera import NetworkCamera
@@ -14,25 +15,24 @@ from tests.support.waiting import wait_until
 
 
 class Reader(Parts):
-    """Reads a live source as the pipeline would, and keeps everything."""
+    """Reads the camera as the daemon would, and keeps everything."""
 
     def __init__(self, config_text):
         super().__init__(config_text)
-        self.records, self.items, self.error = [], [], None
-        self.pictures = None
+        self.records, self.items, self.packets, self.error = [], [], [], None
         self.going = threading.Event()
         self.going.set()
         self.bus.subscribe(self.records.append)
+        recording = SimpleNamespace(add=self.packets.append, end_stream=lambda is_sub: None)
+        self.camera = Camera(
+            self.settings, self.clock, self.problems, self.stats, recording, lambda: 0
+        )
         self._thread = threading.Thread(target=self._read, daemon=True)
         self._thread.start()
 
     def _read(self):
         try:
-            for item in open_source(
-                lambda: self.settings, self.problems, self.stats, self.lifetime.stopping
-            ).frames():
-                if isinstance(item, Frame):
-                    self.pictures = item.full(), item.analysis()
+            for item in self.camera.frames():
                 self.items.append(item)
                 self.going.wait()
         except SourceError as error:
@@ -57,7 +57,7 @@ class Reader(Parts):
         return wait_until(lambda: self.error)
 
     def stop(self):
-        self.lifetime.stop()
+        self.camera.stop()
         self.going.set()
         self._thread.join(30)
         assert not self._thread.is_alive()

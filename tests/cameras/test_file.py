@@ -9,11 +9,11 @@ from PIL import Image
 
 from stirwatch.camera.file import FileSource
 from stirwatch.model.errors import SourceError
-from stirwatch.settings.analysis import AnalysisSettings
+from stirwatch.settings.root import Settings
 from tests.support.needs import need
 from tests.support.videos import walker_frames, write_video
 
-ANALYSIS = AnalysisSettings()
+SETTINGS = Settings()
 
 
 def card(width=64, height=48):
@@ -32,7 +32,7 @@ def corners(picture):
 
 
 def read(path, **options):
-    return list(FileSource(path, ANALYSIS, **options).frames())
+    return list(FileSource(path, SETTINGS, **options).frames())
 
 
 def ffmpeg(*args):
@@ -97,7 +97,6 @@ def test_rotation_is_as_a_player_shows_it(tmp_path, degrees):
     (frame,) = read(path)
     assert not shown[3, 3]
     assert np.array_equal(luma(frame.analysis()) > 128, shown)
-    assert not frame.stream.has_packets
 
 
 def test_variable_frame_rate_and_a_late_start(tmp_path):
@@ -114,23 +113,21 @@ def test_containers_give_even_offsets(tmp_path, name):
     assert steps_s == pytest.approx(0.1, abs=0.002)
 
 
-def test_packets_come_with_their_frames(tmp_path):
-    frames = read(write_video(tmp_path / "a.mp4", walker_frames(3, size=(64, 48))))
-    packets = [packet for frame in frames for packet in frame.packets]
-    assert frames[0].stream.has_packets and packets[0].keyframe
+def test_packets_come_ahead_of_their_frames_and_a_keyframe_needs_no_other(tmp_path):
+    path, packets = write_video(tmp_path / "a.mp4", walker_frames(3, size=(64, 48))), []
+    frames = list(FileSource(path, SETTINGS).frames(packets.append))
     assert sorted(p.offset_s for p in packets) == pytest.approx([f.offset_s for f in frames])
+    assert packets[0].stream.is_playable and packets[10].keyframe
     decoder = av.CodecContext.create("h264", "r")
-    decoder.extradata = frames[0].stream.extradata
-    decoded = [f for p in packets for f in decoder.decode(av.Packet(p.data))] + decoder.decode(None)
-    assert len(decoded) == 30
+    decoded = [f for p in packets[10:] for f in decoder.decode(av.Packet(p.data))]
+    assert len(decoded + decoder.decode(None)) == 20
 
 
-def test_a_loop_goes_on_counting(tmp_path):
-    looped = FileSource(write_video(tmp_path / "a.mp4", [card()] * 3), ANALYSIS).looped()
-    frames = [next(looped) for _ in range(9)]
-    assert [frame.offset_s for frame in frames] == pytest.approx(np.arange(9) / 10)
-    packets_s = sorted(packet.offset_s for frame in frames for packet in frame.packets)
-    assert packets_s == pytest.approx(np.arange(9) / 10)
+def test_a_loop_goes_on_counting_in_one_stream(tmp_path):
+    file = FileSource(write_video(tmp_path / "a.mp4", [card()] * 3), SETTINGS)
+    packets = [packet for _ in range(3) for packet in file.packets()]
+    assert sorted(packet.offset_s for packet in packets) == pytest.approx(np.arange(9) / 10)
+    assert len({id(packet.stream) for packet in packets}) == 1
 
 
 def test_images_are_in_counting_order_and_other_files_are_passed_over(tmp_path):
@@ -148,8 +145,8 @@ def test_images_are_in_counting_order_and_other_files_are_passed_over(tmp_path):
 def test_a_bad_image_is_reported_after_the_good_ones(tmp_path):
     (tmp_path / "1.png").write_text("torn")
     Image.fromarray(card()).save(tmp_path / "2.png")
-    frames = FileSource(tmp_path, ANALYSIS).frames()
-    assert next(frames).stream.width == 64
+    frames = FileSource(tmp_path, SETTINGS).frames()
+    assert next(frames).full().width == 64
     with pytest.raises(SourceError, match=r"1 of 2 images could not be read, first 1\.png"):
         next(frames)
 
@@ -176,8 +173,8 @@ def test_damage_anywhere_gives_frames_in_order_or_a_source_error(tmp_path, name)
         damaged[random.integers(len(whole), size=20)] = random.integers(256, size=20)
         damaged.tofile(path)
         with suppress(SourceError):
-            for frame in FileSource(path, ANALYSIS).frames():
-                assert frame.analysis().width == frame.stream.analysis_width
+            for frame in FileSource(path, SETTINGS).frames():
+                assert frame.analysis().width <= 640
                 offsets_s.append(frame.offset_s)
         assert offsets_s == sorted(offsets_s)
 

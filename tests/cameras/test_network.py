@@ -20,15 +20,16 @@ def source(url):
     return f"type: url, url: '{url}', timeout: 3s"
 
 
-def test_frames_keep_real_time_and_h264_comes_as_packets(server, read):
+def test_frames_keep_real_time_and_come_as_the_camera_sent_them(server, read):
     server.fps = 6
-    frames = read(source(server.url())).wait_for_frames(12)
-    stream = frames[-1].stream
+    reader = read(source(server.url()))
+    frames, stream = reader.wait_for_frames(12), reader.packets[-1].stream
     assert (stream.width, stream.height) == (320, 240)
-    assert stream.fps < 15  # not the 25 that FFmpeg assumes
     assert frames[0].offset_s == 0
-    assert frames[-1].offset_s > 8 / 6
-    assert stream.has_packets == (server.scheme == "rtsp") == bool(frames[-1].packets)
+    assert frames[11].offset_s > 8 / 6
+    assert (stream.codec, stream.is_playable) == (
+        ("h264", True) if server.scheme == "rtsp" else ("mjpeg", False)
+    )
 
 
 def test_a_server_that_stops_and_returns_at_another_size(server, read):
@@ -39,7 +40,7 @@ def test_a_server_that_stops_and_returns_at_another_size(server, read):
     server.size = (160, 120)
     server.start()
     reader.wait_for_health(False, True)
-    assert reader.wait_for_frames()[-1].stream.width == 160
+    assert reader.wait_for_frames()[-1].full().width == 160
     assert any(isinstance(item, Gap) for item in reader.items)
     assert all(a.offset_s <= b.offset_s for a, b in pairwise(reader.items))
 
@@ -79,8 +80,11 @@ def test_refusals_name_the_cause_and_no_secret(server, read):
 
 
 @pytest.mark.parametrize("server", ["http"], indirect=True)
-def test_a_snapshot_address_is_no_stream(server, read):
-    assert "sends one still picture" in read(source(server.url(path="/snapshot"))).failure()
+def test_a_camera_that_serves_single_pictures_is_polled(server, read):
+    reader = read(source(server.url(path="/snapshot")) + ", fps: 5")
+    frames = reader.wait_for_frames(6)
+    assert frames[5].offset_s > 0.8 and not reader.records
+    assert frames[-1].full().width == 320
 
 
 @pytest.fixture(params=["https", "rtsps"])

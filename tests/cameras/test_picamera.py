@@ -33,8 +33,8 @@ def components(picture):
 
 @pytest.mark.parametrize(("size", "is_rec709"), [("640x480", False), ("1280x720", True)])
 def test_the_stream_names_the_colour_matrix(board, read, size, is_rec709):
-    stream = read(f"size: {size}").wait_for_frames(1)[0].stream
-    assert stream.is_rec709 == is_rec709 and stream.is_borrowed
+    frame = read(f"size: {size}").wait_for_frames(1)[0]
+    assert frame.full().is_rec709 == frame.analysis().is_rec709 == is_rec709
 
 
 @pytest.mark.parametrize(
@@ -52,16 +52,14 @@ def test_the_stream_names_the_colour_matrix(board, read, size, is_rec709):
 def test_pictures_follow_the_granted_format_and_stride(board, read, state, layout):
     board.set_state(**state)
     reader = read(SMALL, ANALYSIS)
-    reader.wait_for_frames()
-    reader.stop()
-    assert [picture.layout for picture in reader.pictures] == ["i420", layout]
-    for picture, size in zip(reader.pictures, [(400, 224), (200, 112)], strict=True):
+    frame = reader.wait_for_frames(6)[2]
+    pictures = frame.full(), frame.analysis()
+    assert [picture.layout for picture in pictures] == ["i420", layout]
+    for picture, size in zip(pictures, [(400, 224), (200, 112)], strict=True):
         y, u, v = components(picture)
         assert np.abs(y - scenes.backdrop(1, size)).max() < 15
-        assert set(u.flat) == {120}
-        assert set(v.flat) == {136}
-        assert picture.borrowed
-        assert not y.flags.c_contiguous  # still the camera's padded rows, so not a copy
+        lossy = picture is pictures[0] and "VC4" in state.values()
+        assert np.abs(u - 120.0).max() <= lossy and np.abs(v - 136.0).max() <= lossy
 
 
 def test_settings_reach_libcamera(board, read):
@@ -98,11 +96,12 @@ def test_no_encoder_runs_unless_it_is_in_hardware_and_wanted(board, read):
     for platform, rest in ("PISP", ""), ("VC4", "recording: {enabled: false}"):
         board.set_state(platform=platform)
         reader = read(SMALL, rest)
-        assert not any(each.packets or each.stream.has_packets for each in reader.wait_for_frames())
+        reader.wait_for_frames()
+        assert {each.stream.codec for each in reader.packets} == {"raw"}
         reader.stop()
 
 
-def test_a_slow_pipeline_loses_pictures_but_no_packet(board, read):
+def test_slow_analysis_loses_pictures_but_no_packet(board, read):
     board.set_state(platform="VC4")
     reader = read(SMALL)
     reader.wait_for_frames()
@@ -110,13 +109,11 @@ def test_a_slow_pipeline_loses_pictures_but_no_packet(board, read):
     wait_until(lambda: reader.drops().get("camera_frames", 0) > 10)
     reader.going.set()
     frames = reader.wait_for_frames(12)
-    packets = [packet for frame in frames for packet in frame.packets]
-    assert len(packets) >= len(frames) + 5
-    assert packets[0].keyframe
-    packet_times_s = {each.offset_s for each in packets}
-    encoded_s = {each.offset_s for each in frames if each.offset_s <= max(packet_times_s)}
-    assert len(encoded_s) > 3
-    assert encoded_s <= packet_times_s
+    packets = [each for each in reader.packets if not each.stream.is_sub]
+    assert packets[0].keyframe and len(packets) >= len(frames) + 5
+    assert [each.number for each in packets] == sorted({each.number for each in packets})
+    for frame in frames[:-3]:
+        assert min(abs(each.offset_s - frame.offset_s) for each in packets) < 0.02
     decoder = av.CodecContext.create("h264", "r")
     assert sum(len(decoder.decode(av.Packet(each.data))) for each in packets) == len(packets)
 

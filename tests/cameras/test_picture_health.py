@@ -10,8 +10,8 @@ from stirwatch.model.bus import Bus
 from stirwatch.model.clock import Clock
 from stirwatch.model.problems import Problems
 from stirwatch.model.video import Picture
-from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.settings.health import HealthSettings
+from stirwatch.settings.root import Settings
 from tests.cameras import scenes
 from tests.support.videos import write_video
 
@@ -48,7 +48,7 @@ class Watch:
         return self
 
     def play(self, path):
-        for frame in FileSource(path, AnalysisSettings()).frames():
+        for frame in FileSource(path, Settings()).frames():
             self.see(frame.analysis(), frame.offset_s)
         return self
 

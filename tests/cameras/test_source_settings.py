@@ -7,8 +7,12 @@ from stirwatch.settings.loader import parse_settings
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("url: rtsp://camera/", "is for type url, not picamera"),
-        ("type: usb, hflip: true", "is for type picamera, not usb"),
+        ("type: picamera, url: rtsp://camera/", "is for type url, not picamera"),
+        ("type: usb, gain: 2", "is for type picamera, not usb"),
+        ("rotate: 45", "0, 90, 180 or 270"),
+        ("url: rtsp://camera/, username: me", "needs `password`"),
+        ("url: rtsp://camera/, analysis_url: camera", "analysis_url: must start with"),
+        (f"url: rtsp://me:{'%2F' * 50}@camera/", "over 127 bytes"),
         ("type: url", "needs `url`"),
         ("size: 641x480", "even sides"),
         ("size: 720p", "like 1280x720"),

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from stirwatch.analysis.pace import Pacer
-from stirwatch.camera.rates import RateMeter
+from stirwatch.camera.backlog import Backlog
+from stirwatch.model.video import Packet, Stream
 from tests.support.parts import Parts
 
 
@@ -18,19 +19,24 @@ def test_a_pause_is_not_made_up_for():
     assert sum(map(Pacer(10).is_due, offsets_s)) <= 12
 
 
-@pytest.mark.parametrize(
-    ("speed", "load", "is_behind"),
-    [(1, 0.3, False), (0.5, 0.6, True), (1, 0.99, True), (50, 0.99, False)],
-    ids=["keeping up", "queueing", "dropping", "faster than real time"],
-)
-def test_falling_behind_is_reported_and_so_is_recovery(speed, load, is_behind):
+@pytest.mark.parametrize(("batch", "is_behind"), [(5, False), (30, True)])
+def test_falling_behind_is_reported_and_so_is_recovery(batch, is_behind):
     parts, records = Parts(), []
     parts.bus.subscribe(records.append)
-    meter = RateMeter(parts.problems)
-    for now_s in np.arange(0, 10, 0.1):
-        meter.note(now_s * speed, True, 0.1 * load, now_s)
-    assert ("analysis_behind" in parts.problems.standing()) == is_behind
-    assert meter.analysis_fps == pytest.approx(10)
-    for now_s in np.arange(0, 10, 0.1):
-        meter.note(10 * speed + now_s, True, 0.01, 10 + now_s)
+    backlog = Backlog(parts.problems, parts.stats)
+    for number in range(400):
+        backlog.put(Packet(Stream("h264", 2, 2), number, number / 10, number % 20 == 0, b""))
+        if number % (batch if number < 200 else 5) == 0:
+            backlog.take(0)
     assert [record.ok for record in records] == ([False, True] if is_behind else [])
+    assert not parts.drops()
+
+
+def test_a_backlog_is_bounded_and_always_begins_on_a_keyframe():
+    parts = Parts()
+    backlog = Backlog(parts.problems, parts.stats)
+    for number in range(395):
+        backlog.put(Packet(Stream("h264", 2, 2), number, number / 10, number % 20 == 0, b""))
+    taken = backlog.take(0)
+    assert taken[0].keyframe and [each.number for each in taken] == list(range(360, 395))
+    assert parts.drops() == {"camera_frames": 360}

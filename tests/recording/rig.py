@@ -1,17 +1,24 @@
 """The real recorder and storage on a real file system, fed by the test instead of by a camera."""
 
+import itertools
 import json
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import av
 import numpy as np
+from msgspec.structs import replace
 
 from stirwatch.model.observation import Analysis, Highlight
-from stirwatch.model.records import MotionEnd, MotionStart
-from stirwatch.model.video import Frame, Gap, Picture, Stream
+from stirwatch.model.records import Activity, MotionEnd, MotionStart
+from stirwatch.model.spans import Doubt, Span
+from stirwatch.model.video import Frame, Packet, Picture, Stream
+from stirwatch.pictures.conversion import picture_of
+from stirwatch.pictures.planar import copy_pixels
 from stirwatch.recording.encoder import Encoder
 from stirwatch.recording.recorder import Recorder
 from stirwatch.recording.salvage import salvage
+from stirwatch.settings.loader import parse_settings
 from stirwatch.storage.log_files import read_lines
 from stirwatch.storage.snapshots import Snapshots
 from stirwatch.storage.store import Store
@@ -32,10 +39,11 @@ class Rig(Parts, ExitStack):
         super().__init__(json.dumps({"camera": "test", **config}))
         self.records = []
         self.bus.subscribe(lambda record: self.records.append(json.loads(record.line())))
-        self.stream = Stream(*size, fps, *size, has_packets=path == "packets")
-        self._camera = Encoder(self.stream, 15 if noise else 25) if path == "packets" else None
+        self.stream = Stream("raw", *size)
+        self._camera = Encoder(self.stream, fps, 15 if noise else 25) if path == "packets" else None
         self._noise, self._random = noise, np.random.default_rng(0)
-        self._drawn = self._recorder = None
+        self._drawn = self._span = self._thread = None
+        self._spans = itertools.count()
 
     def __enter__(self):
         self.store = Store(
@@ -45,35 +53,70 @@ class Rig(Parts, ExitStack):
         self.store.start()
         self.callback(self.store.close)
         self._snapshots = Snapshots(self.settings, self.store, self.clock)
-        self._recorder = Recorder(self.settings, self.store, self.clock, self.stats, self.lifetime)
-        self.callback(self._recorder.close)
+        self.recorder = Recorder(self.settings, self.store, self.clock, self.arming, self.stats)
+        self.callback(self._finish_clips)
         self.bus.subscribe(self._snapshots.on_record)
-        self.bus.subscribe(self._recorder.on_record)
         return self
 
     @property
     def now_s(self):
         return (self.index - 1) / self.fps
 
-    def feed(self, seconds, *, wait=True):
-        """With `wait`, the encoder and the disk keep up, as they would with a real-time camera."""
+    def record_in_background(self):
+        """As the daemon does. Otherwise the recorder works after each frame, and keeps up."""
+        self._thread = self.lifetime.start_vital("recorder", self.recorder.run)
+
+    def feed(self, seconds):
         for _ in range(round(seconds * self.fps)):
             self.clock.advance(self.index / self.fps)
-            self._drawn = self._draw()
-            self._recorder.on_frame(self._drawn)
+            self.recorder.add(self._draw())
             self.index += 1
-            if wait:
-                self._let_encoder_catch_up()
+            if self._span and self._is_occupied:
+                self._keep(until_s=self.now_s)
+            self.recorder.hold(self.now_s)
+            self._work()
 
     def lose_camera(self):
-        self._recorder.on_frame(Gap(self.now_s))
+        self.recorder.end_stream(is_sub=False)
+        self._work()
+
+    def doubt(self):
+        """Opens a span that has no owner yet."""
+        self._span, self._is_occupied = Span(next(self._spans), self.now_s, self.now_s), True
+        self._keep()
 
     def start(self, ago_s=0.0, zones=("picture",)):
         event = self.bus.publish(MotionStart(offset_s=self.now_s - ago_s, zones=zones)).event
         self._started = self.now_s - ago_s, zones
+        self._span = self._span or Span(next(self._spans), self.now_s - ago_s, self.now_s)
+        self._is_occupied = True
+        self._keep(owner=event)
         self.highlight("start", event)
-        self._let_encoder_catch_up()
+        self._work()
         return event
+
+    def leave(self):
+        """The view is empty from now on, though the event is still open."""
+        self._is_occupied = False
+
+    def come_back(self):
+        self._is_occupied = True
+
+    def close_span(self, **changes):
+        self._keep(is_open=False, **changes)
+        self._span = None
+
+    def activity(self, seconds=2.0):
+        """A whole stretch of activity, with its post-roll."""
+        self.doubt()
+        record = Activity(reason="test", offset_s=self.now_s, duration_s=seconds)
+        self.feed(seconds)
+        self.close_span(owner=Doubt(record, self._drawn))
+        self.feed(self.settings.recording.post_roll_s + 0.5)
+
+    def reconfigure(self, **config):
+        self.settings = parse_settings(json.dumps({"camera": "test", **config}))
+        self.recorder.reconfigure(self.settings)
 
     def highlight(self, moment, event):
         mask = np.full((self.stream.height, self.stream.width), 255, np.uint8)
@@ -81,10 +124,12 @@ class Rig(Parts, ExitStack):
         analysis = Analysis(self._drawn, self._drawn.full(), seen, event, None)
         self._snapshots.on_highlight(Highlight(moment, event, analysis))
 
-    def end(self, event, ago_s=0.0):
-        (start_s, zones), end_s = self._started, self.now_s - ago_s
-        end = MotionEnd(event=event, offset_s=end_s, duration_s=end_s - start_s, zones=zones)
-        self.bus.publish(end)
+    def end(self, event):
+        (start_s, zones), end_s = self._started, self._span.until_s
+        self.bus.publish(
+            MotionEnd(event=event, offset_s=end_s, duration_s=end_s - start_s, zones=zones)
+        )
+        self.close_span()
 
     def event(self, seconds=2.0, *, wait=True):
         """A whole event, with its post-roll."""
@@ -110,13 +155,17 @@ class Rig(Parts, ExitStack):
         wait_until(lambda: self.find(type, **fields) or self.lifetime.exit_status, 30, type)
         return self.find(type, **fields)[0]
 
-    def waiting_frames(self):
-        path = self._recorder._path
-        return len(path._ring.frames) if getattr(path, "_encoding_now", False) else 0
+    def _keep(self, **changes):
+        self._span = replace(self._span, **changes)
+        self.recorder.keep(self._span)
 
-    def _let_encoder_catch_up(self):
-        if self.waiting_frames() > 3:
-            wait_until(lambda: self.waiting_frames() <= 1)
+    def _work(self):
+        if not self._thread:
+            self.recorder.work()
+
+    def _finish_clips(self):
+        self.recorder.stop()
+        self._thread.join() if self._thread else self.recorder.work()
 
     def _draw(self):
         width, height, offset_s = self.stream.width, self.stream.height, self.index / self.fps
@@ -125,11 +174,13 @@ class Rig(Parts, ExitStack):
             luma += self._random.integers(0, self._noise, luma.shape, np.uint8)
         chroma = np.full((height // 2, width // 2), 100, np.uint8)
         picture = Picture("i420", (number(luma, self.index), chroma, chroma))
-        packets = ()
+        self._drawn = Frame(offset_s, lambda: picture, lambda: picture)
         if self._camera:
             self._camera.load(picture)
-            packets = (self._camera.encode(offset_s),)
-        return Frame(self.stream, offset_s, lambda: picture, lambda: picture, packets)
+            return self._camera.encode(offset_s)
+        raw = av.VideoFrame(width, height, "yuv420p")
+        copy_pixels(picture, picture_of(raw))
+        return Packet(self.stream, self.index, offset_s, True, raw)
 
 
 def logged(root):

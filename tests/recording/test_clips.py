@@ -22,8 +22,10 @@ def test_clip_has_every_frame_from_pre_roll_to_post_roll(tmp_path, path):
     with Rig(tmp_path / "s", path) as rig:
         rig.feed(10.1)
         event = rig.start()
-        rig.feed(4)
-        rig.end(event, ago_s=1)
+        rig.feed(3)
+        rig.leave()
+        rig.feed(1)
+        rig.end(event)
         rig.feed(5)
         clip = rig.wait_for("clip", event=event)
     played = play(rig.root / clip["path"])
@@ -80,14 +82,15 @@ def test_a_slow_encoder_costs_frames_but_not_time_or_memory(tmp_path, monkeypatc
     monkeypatch.setattr(Encoder, "encode", lambda *args: turns.acquire() and encode(*args))
     with Rig(tmp_path / "s", "raw") as rig:
         rig.feed(5)
-        rig._let_encoder_catch_up = lambda: None
+        rig.record_in_background()
         event = rig.start()
         most_waiting = 0
         for _ in range(150):
             rig.feed(0.2)
             turns.release()
+            rig.recorder._wake.set()
             wait_until(lambda: not turns._value)
-            most_waiting = max(most_waiting, rig.waiting_frames())
+            most_waiting = max(most_waiting, len(rig.recorder._pre_roll._rings[0].packets))
         rig.end(event)
         rig.feed(3.1)
         turns.release(10_000)
@@ -108,7 +111,7 @@ def test_a_small_buffer_thins_the_pre_roll_and_says_so(tmp_path, caplog):
         with caplog.at_level(logging.WARNING):
             rig.feed(10)
         rig.event()
-    assert "recording.buffer allows" in caplog.text
+    assert "it will have fewer frames" in caplog.text
     numbers = play(rig.root / rig.find("clip")[0]["path"]).numbers
     assert numbers[0] <= 299 - 90 and max(np.diff(numbers)) <= 8
 
@@ -118,7 +121,7 @@ def test_a_packet_ring_that_is_too_small_says_so(tmp_path, caplog):
     with Rig(tmp_path / "s", size=(320, 240), noise=60, recording=recording) as rig:
         rig.feed(50)
         rig.event()
-    assert caplog.text.count("doesn't fit in recording.buffer") == 1
+    assert caplog.text.count("clips will start later") == 1
     assert unbroken(play(rig.root / rig.find("clip")[0]["path"]).numbers)
 
 
@@ -130,7 +133,7 @@ def test_nothing_is_encoded_while_nothing_happens(tmp_path, monkeypatch):
         assert not encoded
         rig.event()
         rig.feed(20)
-    assert len(encoded) == 1 + len(play(rig.root / rig.find("clip")[0]["path"]).numbers)
+    assert len(encoded) == len(play(rig.root / rig.find("clip")[0]["path"]).numbers)
 
 
 @both_paths

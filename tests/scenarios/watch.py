@@ -9,7 +9,7 @@ import numpy as np
 from stirwatch.analysis.analyser import Analyser
 from stirwatch.analysis.explain import Explainer
 from stirwatch.model.observation import Reason
-from stirwatch.model.video import Frame, Picture, Stream
+from stirwatch.model.video import Frame, Picture
 from tests.support.parts import Parts
 
 Event = namedtuple("Event", "start_s last_seen_s end_reason")
@@ -47,9 +47,9 @@ def watch(frames, fps, on_frame=None, every_frame=False):
     parts.bus.subscribe(on_record)
     (analyser.watched if every_frame else analyser.analysed).subscribe(on_analysis)
     for number, frame in enumerate(frames):
-        size, picture = frame.shape[1::-1], Picture("yuyv", (frame,))
+        picture = Picture("yuyv", (frame,))
         parts.clock.advance(number / fps)
-        analyser.add(Frame(Stream(*size, fps, *size), number / fps, None, lambda p=picture: p))
+        analyser.add(Frame(number / fps, None, lambda p=picture: p))
     analyser.finish()
     outcome.stretches = list(filter(None, [*outcome.stretches, explainer.finish()]))
     return outcome

@@ -31,7 +31,7 @@ def test_a_working_camera(examine):
     assert status == 0, report
     assert f"ok camera the camera at rtsp://127.0.0.1:{camera.port} (h264) gives 320x240" in report
     assert "ok clips arrive as H.264" in report
-    assert re.search(r"speed \d+\.\d\d ms a quiet frame, \d+\.\d\d ms with a walker", report)
+    assert re.search(r"speed the whole daemon takes \d+\.\d% of one core", report)
     assert "hunter2" not in report
 
 
@@ -40,7 +40,7 @@ def test_every_problem_is_found_in_one_run(examine):
     assert status == 1
     assert re.search("problem storage .* can't be written .*install -d", report)
     assert re.search("problem camera no camera at .*video9", report)
-    assert " speed " in report
+    assert " vectors " in report
 
 
 def test_bad_settings_are_a_finding(examine):

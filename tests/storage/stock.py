@@ -11,6 +11,7 @@ from stirwatch.model.clock import Clock
 from stirwatch.model.records import Clip, MotionEnd, MotionStart, Snapshot, TrackPath
 from stirwatch.model.video import Picture, Stream
 from stirwatch.pictures.export import Exporter
+from stirwatch.recording.encoder import Encoder
 from stirwatch.recording.video_file import VideoFile
 from stirwatch.storage.catalogue import database
 from stirwatch.storage.catalogue.catalogue import Catalogue
@@ -73,7 +74,7 @@ def _samples():
     luma = np.tile(np.linspace(60, 200, 160).astype(np.uint8), (120, 1))
     picture = Exporter().picture(Picture("grey", (luma,)))
     clip = io.BytesIO()
-    video = VideoFile(clip, Stream(160, 120, 10, 160, 120))
+    video = VideoFile(clip, Encoder(Stream("raw", 160, 120), 10, 23))
     for index in range(20):
         video.write(picture, index / 10)
     video.finish()

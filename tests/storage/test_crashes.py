@@ -11,7 +11,6 @@ from tests.recording.numbered import play, unbroken
 from tests.recording.rig import PATHS, Rig, named_files, stored_files
 from tests.storage.invariants import check_folder
 from tests.storage.power_cuts import PowerCuts, restore
-from tests.support.waiting import wait_until
 
 SHORT = {"recording": {"pre_roll": "1s", "post_roll": "0s"}}
 
@@ -27,7 +26,6 @@ def feed_in_step(rig, seconds, progress):
     """As in real time, where each fragment is down long before the next."""
     for _ in range(seconds * 2):
         rig.feed(0.5)
-        wait_until(lambda: not rig.waiting_frames())
         rig.settle()
         progress["frame"] = rig.index - 1
 

@@ -71,7 +71,6 @@ class Analyser:
         if self._wanted_settings is not self._settings:
             self._apply(self._wanted_settings)
         self._stats.frames += 1
-        self.progress.stream = item.stream
         if not self._skipper.is_paced(item.offset_s):
             return
         if self._arming.is_triggered or self._kinds or not self._skipper.skips(item):
@@ -182,4 +181,5 @@ class Analyser:
             self.watched.send(replace(latest, frame=frame, picture=picture, observation=seen))
 
     def _background(self) -> Picture:
-        return Picture("yuyv", (self.segmenter.centroids(0),))
+        assert self._latest is not None
+        return replace(self._latest.picture, layout="yuyv", planes=(self.segmenter.centroids(0),))

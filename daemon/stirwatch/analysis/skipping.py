@@ -9,8 +9,6 @@ rate is back as soon as a look leaves any doubt.
 
 import math
 
-from msgspec.structs import replace
-
 from stirwatch.analysis.pace import Pacer
 from stirwatch.model.observation import Observation, Reason
 from stirwatch.model.video import Frame
@@ -58,7 +56,7 @@ class FrameSkipper:
         if frame.offset_s >= self._skip_until_s:
             return False
         if self._is_idle:
-            self._unseen.append(_kept(frame))
+            self._unseen.append(frame)
         return True
 
     def take_unseen(self) -> list[Frame]:
@@ -80,10 +78,3 @@ class FrameSkipper:
         # The next look is at the last frame that comes within the period.
         frame_s = max(self._camera_period_s, self._pacer.period_s)
         self._skip_until_s = now_s + period_s - 0.9 * frame_s
-
-
-def _kept(frame: Frame) -> Frame:
-    if not frame.stream.is_borrowed:  # goes when pictures are no longer borrowed
-        return frame
-    copy = frame.analysis().keep()
-    return replace(frame, analysis=lambda: copy)

@@ -2,15 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Generator
+from collections.abc import Iterator
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageDraw, ImageFilter
 
-from stirwatch.camera.conversion import Converter
-from stirwatch.model.video import Frame
-from stirwatch.settings.analysis import AnalysisSettings
+from stirwatch.model.video import Packet, Stream
 
 WIDTH, HEIGHT, FPS = 640, 360, 10
 PERIOD_S = 20.0
@@ -19,19 +18,19 @@ CLOUD_S = 13.0, 19.0
 _COATS = "#b8322a", "#27408b", "#e0a21b", "#5b2a86"
 
 
-class DemoSource:
-    def __init__(self, analysis: AnalysisSettings) -> None:
-        self._analysis = analysis
+class Demo:
+    def __init__(self) -> None:
         self._random = np.random.default_rng(0)
         self._garden = _garden(self._random)
         self._noise = self._random.normal(0, 1.5, (2 * HEIGHT, WIDTH, 1)).astype(np.float32)
 
-    def frames(self) -> Generator[Frame, None, None]:
-        converter = None
-        for index in itertools.count():
-            decoded = av.VideoFrame.from_ndarray(self._picture(index / FPS), format="rgb24")
-            converter = converter or Converter(decoded, FPS, self._analysis)
-            yield converter.frame(decoded, index / FPS)
+    def packets(self) -> Iterator[Packet]:
+        stream, reformatter = Stream("raw", WIDTH, HEIGHT), VideoReformatter()
+        for number in itertools.count():
+            drawn = av.VideoFrame.from_ndarray(self._picture(number / FPS), format="rgb24")
+            yield Packet(
+                stream, number, number / FPS, True, reformatter.reformat(drawn, format="yuv420p")
+            )
 
     def _picture(self, offset_s: float) -> np.typing.NDArray[np.uint8]:
         visit, time_s = divmod(offset_s, PERIOD_S)

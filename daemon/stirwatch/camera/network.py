@@ -1,108 +1,124 @@
-"""A network camera, read through FFmpeg: RTSP, or MJPEG over HTTP."""
+"""A network camera: RTSP, JPEGs over HTTP, or whatever else FFmpeg finds at an HTTP address."""
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import av
 from av.container import InputContainer
-from msgspec.structs import replace
 
 from stirwatch.camera.certificates import certificate_fault, tls_options
-from stirwatch.camera.decoding import decode, open_input
-from stirwatch.camera.feed import CameraAwayError, Feed
-from stirwatch.camera.reconnecting import OPENING_TIMEOUTS
+from stirwatch.camera.demuxing import Demuxer, demux, open_input
+from stirwatch.camera.link import OPENING_TIMEOUTS, CameraAwayError, Connection
+from stirwatch.camera.timeline import LiveTimeline
 from stirwatch.model.errors import SourceError
-from stirwatch.model.video import Frame
-from stirwatch.settings.analysis import AnalysisSettings
-from stirwatch.settings.camera_url import CameraUrl
-from stirwatch.settings.source import SourceSettings
+from stirwatch.settings.root import Settings
 
-# These carry no timestamps; FFmpeg would make some up at 25 frames a second.
-UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe")
-STILL_FORMATS = ("image2", "jpeg_pipe")
-BURST_S, MEASURE_S = 0.1, 0.4
 NAME_LOOKUP_S = 60.0  # the one wait that FFmpeg can't cut short
+_FRESH_AFTER_WAITING_S = 0.005  # a packet that had to be waited for has none queued behind it
 
 
 class NetworkCamera:
-    backlog = 8  # frames come in bursts after a hiccup
-
-    def __init__(self, source: SourceSettings, analysis: AnalysisSettings) -> None:
-        self._source = source
-        self._analysis = analysis
-        self._url = CameraUrl(source.url or "")
+    def __init__(
+        self, settings: Callable[[], Settings], key: str, spare_s: Callable[[], float]
+    ) -> None:
+        """`key` names its address. Nobody needs its next packets for `spare_s`."""
+        self._settings, self._key, self._spare_s = settings, key, spare_s
+        self._source = settings().source
+        self._url = self._source.address(key)
+        self._is_sub = key == "analysis_url"
         self.name = f"the camera at {self._url}"
         self.granted = ""
-        self.blocks_for_s = OPENING_TIMEOUTS * source.timeout_s + NAME_LOOKUP_S
+        self.blocks_for_s = OPENING_TIMEOUTS * self._source.timeout_s + NAME_LOOKUP_S
         # Older PyAV passes on FFmpeg's log, which quotes the whole address.
         logging.getLogger("libav").setLevel(logging.CRITICAL + 1)
 
-    def run(self, feed: Feed) -> None:
-        timeout_s = self._source.timeout_s
-        timeouts_s = (OPENING_TIMEOUTS * timeout_s, timeout_s)
-        try:
-            with open_input(
-                self._url.secret, options=self._options(), timeout=timeouts_s
-            ) as container:
-                if not container.streams.video:
-                    raise SourceError(f"{self.name} sends no video: check the path in source.url")
-                if container.format.name in STILL_FORMATS and (container.size or 0) > 0:
-                    raise SourceError(f"{self.name} sends one still picture: use its stream's URL")
-                self.granted = container.streams.video[0].codec_context.name
-                if container.format.name in UNTIMED_FORMATS:
-                    frames = _with_measured_rate(decode(container, self._analysis, time.monotonic))
-                else:
-                    frames = decode(container, self._analysis, packets=_timed(container))
-                for frame in frames:
-                    if feed.closing.is_set():
-                        return
-                    feed.put(frame)
-        except av.FFmpegError as error:
-            # `from None`, and only strerror: the exception itself quotes the whole address.
-            raise self._explain(error) from None
+    def run(self, connection: Connection) -> None:
+        # `from None`, and only the cause: the exceptions themselves quote the whole address.
+        if self._url.scheme.startswith("http"):
+            from stirwatch.camera.jpegs import HttpError, read_jpegs
 
-    def _options(self) -> dict[str, str]:
-        options = {"analyzeduration": "1000000"}
+            try:
+                self.granted = "mjpeg"
+                if read_jpegs(self._url, self._source, connection, self._is_sub):
+                    return
+            except HttpError as error:
+                raise self._explain(error.status, str(error)) from None
+        try:
+            self._read(connection)
+        except av.ExitError:
+            raise self._explain(None, None) from None
+        except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+            raise self._explain(401, None) from None
+        except av.FFmpegError as error:
+            raise self._explain(
+                404 * isinstance(error, av.HTTPNotFoundError), error.strerror
+            ) from None
+
+    def _read(self, connection: Connection) -> None:
+        timeout_s, with_sound = self._source.timeout_s, self._settings().recording.audio
+        timeouts_s = OPENING_TIMEOUTS * timeout_s, OPENING_TIMEOUTS * timeout_s
+        options = self._options(with_sound)
+        with open_input(self._url.secret, options=options, timeout=timeouts_s) as container:
+            if not container.streams.video:
+                raise SourceError(
+                    f"{self.name} sends no video: check the path in source.{self._key}"
+                )
+            self.granted = container.streams.video[0].codec_context.name
+            timeline = connection.timeline()
+            demuxer = Demuxer(timeline, is_sub=self._is_sub, with_sound=with_sound)
+            packets = self._packets(container, with_sound, connection, timeline)
+            connection.pass_on(demuxer.read(container, packets))
+
+    def _packets(
+        self,
+        container: InputContainer,
+        with_sound: bool,
+        connection: Connection,
+        timeline: LiveTimeline,
+    ) -> Iterator[Any]:
+        video, is_first = container.streams.video[0], container.format.name == "rtsp"
+        # Waking for each packet costs more than handling it, so they are left to gather in the
+        # socket. Only TCP loses none meanwhile.
+        may_rest, asked_s = self._source.transport == "tcp", time.monotonic()
+        for packet in demux(container, with_sound):
+            if connection.closing.is_set():
+                return
+            if packet.stream is not video:
+                yield packet
+                continue
+            if is_first and packet.pts is None:  # FFmpeg counts RTP time from it, yet omits it
+                packet.pts = 0
+            is_first = False
+            connection.note_data()
+            yield packet
+            is_fresh = connection.data_at_s - asked_s > _FRESH_AFTER_WAITING_S
+            if may_rest and is_fresh and timeline.is_steady and (rest_s := self._spare_s()) > 0:
+                time.sleep(rest_s)
+            asked_s = time.monotonic()
+
+    def _options(self, with_sound: bool) -> dict[str, str]:
+        options = {"analyzeduration": "1000000", "fpsprobesize": "0"}
         if self._url.scheme.startswith("rtsp"):
-            options |= {"rtsp_transport": self._source.transport, "allowed_media_types": "video"}
-        else:
-            options |= {"fpsprobesize": "0"}
+            # The server has named the codecs, and our own first keyframe tells the rest.
+            options |= {
+                "probesize": "32",
+                "rtsp_transport": self._source.transport,
+                "allowed_media_types": "video+audio" if with_sound else "video",
+            }
         return options | tls_options(self._url, self._source)
 
-    def _explain(self, error: av.FFmpegError) -> SourceError:
-        if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
+    def _explain(self, status: int | None, cause: str | None) -> SourceError:
+        if status in (401, 403):
             return SourceError(f"{self.name} refused the login: check the user and password")
-        if isinstance(error, av.HTTPNotFoundError):
-            return SourceError(f"{self.name} has no such stream: check the path in source.url")
-        if not isinstance(error, av.ExitError) and (
-            fault := certificate_fault(self._url, self._source)
-        ):
+        if status == 404:
+            return SourceError(
+                f"{self.name} has no such stream: check the path in source.{self._key}"
+            )
+        if cause and (fault := certificate_fault(self._url, self._source)):
             return SourceError(f"{self.name} {fault}")
-        cause = "no answer in time" if isinstance(error, av.ExitError) else error.strerror
         return CameraAwayError(
-            f"{self.name} can't be read ({cause}): check source.url, its power and its network"
+            f"{self.name} can't be read ({cause or 'no answer in time'}): "
+            f"check source.{self._key}, its power and its network"
         )
-
-
-def _timed(container: InputContainer) -> "Iterator[av.Packet[av.VideoStream]]":
-    """FFmpeg counts RTP time from the first packet, yet leaves that one without a timestamp."""
-    for index, packet in enumerate(container.demux(container.streams.video[0])):
-        if index == 0 and packet.pts is None and container.format.name == "rtsp":
-            packet.pts = packet.dts = 0
-        yield packet
-
-
-def _with_measured_rate(frames: Iterator[Frame]) -> Iterator[Frame]:
-    """Spends the first half second counting, apart from the burst that opening has buffered."""
-    times_s: list[float] = []
-    for frame in frames:
-        if frame.offset_s >= BURST_S:
-            times_s.append(frame.offset_s)
-            if times_s[-1] - times_s[0] >= MEASURE_S:
-                break
-    else:
-        return
-    fps = round((len(times_s) - 1) / (times_s[-1] - times_s[0]), 1)
-    for frame in frames:
-        yield replace(frame, stream=replace(frame.stream, fps=fps))

@@ -9,10 +9,9 @@ import av
 from av.container import InputContainer
 
 from stirwatch.camera import devices
-from stirwatch.camera.decoding import decode
-from stirwatch.camera.feed import CameraAwayError, Feed
+from stirwatch.camera.demuxing import Demuxer
+from stirwatch.camera.link import CameraAwayError, Connection
 from stirwatch.model.errors import SourceError
-from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.settings.source import SourceSettings
 
 DEFAULT_DEVICE = Path("/dev/video0")
@@ -22,25 +21,22 @@ FFMPEG_FORMATS = {"yuyv": "yuyv422", "mjpeg": "mjpeg"}
 
 
 class UsbCamera:
-    backlog = 3
     blocks_for_s = 5.0
 
-    def __init__(self, source: SourceSettings, analysis: AnalysisSettings) -> None:
+    def __init__(self, source: SourceSettings) -> None:
         self._source = source
-        self._analysis = analysis
         self._device = source.path or DEFAULT_DEVICE
         self.name = f"the USB camera {self._device}"
         self.granted = ""
 
-    def run(self, feed: Feed) -> None:
+    def run(self, connection: Connection) -> None:
         try:
             with self._open() as container:
                 codec = container.streams.video[0].codec_context
                 self.granted = f"{codec.name} {codec.pix_fmt}"
-                for frame in decode(container, self._analysis, packets=_own_packets(container)):
-                    if feed.closing.is_set():
-                        return
-                    feed.put(frame)
+                connection.pass_on(
+                    Demuxer(connection.timeline()).read(container, _own_packets(container))
+                )
         except av.FFmpegError as error:
             raise CameraAwayError(
                 f"{self.name} failed ({error.strerror}): check its cable"
@@ -74,7 +70,7 @@ class UsbCamera:
         return SourceError(f"no camera at {self._device} ({error.strerror}): {cure}")
 
 
-def _own_packets(container: InputContainer) -> "Iterator[av.Packet[av.VideoStream]]":
+def _own_packets(container: InputContainer) -> Iterator[Any]:
     """FFmpeg lends out the driver's buffers, and unmaps them on closing even if a frame still
     points into one. Copies are safe to hand to another thread."""
     for lent in container.demux(container.streams.video[0]):
@@ -82,6 +78,6 @@ def _own_packets(container: InputContainer) -> "Iterator[av.Packet[av.VideoStrea
             packet: Any = av.Packet(lent.size)
             packet.update(lent)
             packet.stream, packet.time_base = lent.stream, lent.time_base
-            packet.pts, packet.dts = lent.pts, lent.dts
+            packet.pts, packet.dts, packet.is_keyframe = lent.pts, lent.dts, True
             del lent
             yield packet

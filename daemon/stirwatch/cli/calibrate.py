@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
 def _survey(video: Path, settings: Settings) -> Survey:
     from stirwatch.camera.file import FileSource
 
-    return survey(FileSource(video, settings.analysis, all_cores=True), settings)
+    return survey(FileSource(video, settings, all_cores=True), settings)
 
 
 def _sample(socket_path: Path, duration_s: float) -> Survey:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from stirwatch.camera.decoding import MIN_FPS
-from stirwatch.camera.file import FileSource
+from stirwatch.camera.file import MIN_FPS, FileSource
 from stirwatch.cli.options import add_config, settings_from
 from stirwatch.cli.scan_filter import ObjectFilter, kinds
 from stirwatch.cli.scan_outputs import Scan
@@ -55,7 +54,9 @@ def run(args: argparse.Namespace) -> int:
         raise StirwatchError(f"--objects needs the object model, but {fault}")
     scan, chosen = Scan(settings), ObjectFilter(args.objects)
     scan.bus.subscribe(chosen.add)
-    source = FileSource(args.video, settings.analysis, images_fps=args.fps, all_cores=True)
+    source = FileSource(
+        args.video, settings, images_fps=args.fps, all_cores=True, with_sound=bool(args.clips)
+    )
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, lambda number, _: _stop(scan.lifetime, number))
     with _progress(scan.frames, source) as (say, say_aside):

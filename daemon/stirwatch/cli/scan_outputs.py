@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from stirwatch.analysis.analyser import Analyser
 from stirwatch.analysis.objects.labeller import Labeller
 from stirwatch.model.arming import Arming
@@ -16,9 +18,10 @@ from stirwatch.model.observation import Analysis, Reason
 from stirwatch.model.problems import Problems
 from stirwatch.model.signals import Signal
 from stirwatch.model.stats import Stats
-from stirwatch.model.video import Frame, Gap, Source, Stream
+from stirwatch.model.video import Frame, Gap, Packet, Sound, Source, Stream
 from stirwatch.pictures.annotation import GREEN, YELLOW, draw_box, tint_mask
 from stirwatch.pictures.export import Exporter
+from stirwatch.settings.base import DAY_S
 from stirwatch.settings.root import Settings
 
 
@@ -31,9 +34,10 @@ class Scan:
         self._failures: list[Exception] = []
         self.bus = Bus(settings.camera, self.clock, self._failures.append)
         self.stats, self.lifetime = Stats(), Lifetime()
-        arming = Arming(self.bus)
-        self.analyser = Analyser(settings, self.bus, arming, self.stats)
-        self._labeller = Labeller(settings, self.analyser, self.bus, arming, self.stats)
+        self._arming = Arming(self.bus)
+        self.analyser = Analyser(settings, self.bus, self._arming, self.stats)
+        self._labeller = Labeller(settings, self.analyser, self.bus, self._arming, self.stats)
+        self._packets: Signal[Packet | Sound] = Signal()
         self.frames: Signal[Frame | Gap] = Signal()
         self._settings = settings
 
@@ -59,7 +63,7 @@ class Scan:
                 if clips:
                     outputs.callback(self._cut_clips(clips))
                 outputs.callback(self.analyser.finish)
-                for item in outputs.enter_context(closing(source.frames())):
+                for item in outputs.enter_context(closing(source.frames(self._packets.send))):
                     if self.lifetime.stopping.is_set() or self._failures:
                         break
                     self.clock.advance(item.offset_s)
@@ -75,17 +79,29 @@ class Scan:
             ) from None
 
     def _cut_clips(self, folder: Path) -> Callable[[], None]:
+        """Returns the function that finishes them. It waits for the encoder, and drops nothing."""
         from stirwatch.recording.recorder import Recorder
         from stirwatch.storage.clip_folder import ClipFolder
 
-        store = ClipFolder(folder, self.bus.publish)
-        recorder = Recorder(
-            self._settings, store, self.clock, self.stats, self.lifetime, live=False
+        recording = replace(self._settings.recording, audio=True, continuous=False)
+        settings, store = (
+            replace(self._settings, recording=recording),
+            ClipFolder(folder, self.bus.publish),
         )
-        self.frames.subscribe(recorder.on_frame)
-        self.analyser.analysed.subscribe(recorder.on_analysis)
-        self.bus.subscribe(recorder.on_record)
-        return recorder.close
+        recorder = Recorder(settings, store, self.clock, self._arming, self.stats, live=False)
+
+        def hold(analysis: Analysis) -> None:
+            recorder.work()
+            recorder.hold(analysis.undecided_from_s)
+
+        def finish() -> None:
+            recorder.stop(patience_s=DAY_S)
+            recorder.work()
+
+        self._packets.subscribe(recorder.add)
+        self.analyser.spans.subscribe(recorder.keep)
+        self.analyser.analysed.subscribe(hold)
+        return finish
 
 
 def _write_masks(
@@ -110,6 +126,7 @@ def _write_masks(
 def _annotating(
     settings: Settings, watched: Signal[Analysis], problems: Problems, path: Path
 ) -> Iterator[None]:
+    from stirwatch.recording.encoder import Encoder
     from stirwatch.recording.video_file import VideoFile
 
     exporter, video, size = Exporter.of(settings), None, None
@@ -119,10 +136,10 @@ def _annotating(
         seen, picture = analysis.observation, exporter.picture(analysis.picture)
         if video is None:
             size = picture.width, picture.height
-            source = analysis.frame.stream
-            fps = min(source.fps, settings.analysis.fps)
-            stream = Stream(*size, fps, *size, is_rec709=source.is_rec709)
-            video = VideoFile(stack.enter_context(path.open("wb")), stream)
+            encoder = Encoder(
+                Stream("raw", *size, is_rec709=picture.is_rec709), settings.analysis.fps, 23
+            )
+            video = VideoFile(stack.enter_context(path.open("wb")), encoder)
             stack.callback(video.finish)
         if (picture.width, picture.height) != size:
             problems.report("annotation", "pictures of another size than the first are left out")

@@ -15,6 +15,7 @@ class Lifetime:
         self.stopping = threading.Event()
         self.stop_requested: Signal[int] = Signal()
         self.exit_status = 0
+        self.failure: str | None = None
 
     def stop(self, exit_status: int = 0) -> None:
         """Ask, from any thread, for an orderly end. The first failure sets the exit status."""
@@ -30,8 +31,10 @@ class Lifetime:
                 work()
             except StirwatchError as error:
                 log.error("%s", error)
+                self.failure = str(error)
                 self.stop(error.exit_status)
-            except BaseException:
+            except BaseException as error:
+                self.failure = repr(error)
                 log.exception("the %s thread failed", name)
                 self.stop(1)
 

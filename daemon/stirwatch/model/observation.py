@@ -92,7 +92,7 @@ class Observation(Struct, frozen=True):
 
 
 class Analysis(Struct, frozen=True):
-    """Keep `picture.keep()` and `observation`; use the rest only inside the listener."""
+    """Call `background` only inside the listener. The rest may be kept."""
 
     frame: Frame
     picture: Picture  # at the analysis size, with privacy zones not yet blanked

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from stirwatch.model.archive import Usage
-from stirwatch.model.video import Stream
+from stirwatch.model.video import Codec
 
 State = Literal["starting", "learning", "watching", "motion", "no_camera"]
 
@@ -16,16 +16,27 @@ class Progress:
     """Written by the Analyser alone."""
 
     state: State = "starting"
-    stream: Stream | None = None
     event: int | None = None
-    fps: float = 0.0  # measured over the last few seconds, as is analysis_fps
-    analysis_fps: float = 0.0
     advanced_at_s: float = 0.0  # time.monotonic() when the last frame or gap was dealt with
 
 
 class BackupStatus(msgspec.Struct, frozen=True):
     files: int  # that wait to be copied
     age_s: float  # how long the oldest has waited
+
+
+class Video(msgspec.Struct, frozen=True):
+    """What the camera sends to be recorded."""
+
+    device: str
+    codec: Codec
+    size: tuple[int, int]
+    analysis_size: tuple[int, int] | None
+    fps: float  # measured over the last few seconds, as is analysis_fps
+    analysis_fps: float
+    keyframe_every_s: float
+    analyses_sub: bool  # a smaller stream is analysed in its place
+    is_encoded: bool  # clips have to be encoded
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -39,6 +50,8 @@ class Status(msgspec.Struct, frozen=True):
     analysis_size: tuple[int, int] | None
     fps: float
     analysis_fps: float
+    video: Video | None
+    cpu_s: float  # of the whole process, since its start
     last_seq: int
     counts: dict[str, int]  # frames, frames_analysed, events, and the adapters' own
     drops: dict[str, int]

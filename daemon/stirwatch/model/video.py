@@ -1,27 +1,33 @@
-"""What a source delivers. Every `offset_s` is seconds since its first frame, and never falls."""
+"""What a camera delivers. Every `offset_s` is on the one timeline, in seconds from its start."""
 
-from collections.abc import Callable, Generator, Sequence
-from typing import Protocol, TypeAlias
+from collections.abc import Callable, Generator
+from fractions import Fraction
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from segcore import Layout
+from stirwatch.model.orientation import UPRIGHT, Orientation, Polygons
+
+if TYPE_CHECKING:
+    from av import VideoFrame
 
 Plane: TypeAlias = NDArray[np.uint8]
+Codec: TypeAlias = Literal["h264", "hevc", "mjpeg", "raw"]
 
 
 class Picture(Struct, frozen=True):
-    """Limited-range pixels, cut to their true size. Rows may be strided, and read-only.
+    """Upright, limited-range pixels, cut to their true size. Rows may be strided, and read-only.
 
     `planes` is (y, u, v) for i420, one (h, w, 2) array for yuyv and uyvy, one (h, w) for grey.
     """
 
     layout: Layout
     planes: tuple[Plane, ...]
-    borrowed: bool = False  # the source reuses the memory for its next frame
+    is_rec709: bool = False  # the matrix of HD video; otherwise BT.601, as in JPEG
+    turn: Orientation | None = None  # the setting that it was made with, which a reload may change
 
     @property
     def width(self) -> int:
@@ -37,69 +43,79 @@ class Picture(Struct, frozen=True):
         planes = self.planes
         return planes if len(planes) == 3 else planes[0]
 
-    def keep(self) -> "Picture":
-        """A picture that outlives its frame and may cross threads. Copies only if it must."""
-        if not self.borrowed:
-            return self
-        return Picture(self.layout, tuple(plane.copy() for plane in self.planes))
 
-
-class Packet(Struct, frozen=True):
-    """One H.264 access unit, in the framing that its stream's `extradata` implies."""
-
-    data: bytes
-    offset_s: float  # when it is shown
-    decode_offset_s: float  # earlier than offset_s only in streams with B-frames
-    keyframe: bool
+class SoundFormat(Struct, frozen=True):
+    codec: str  # as FFmpeg names it
+    rate_hz: int
+    channels: int
+    extradata: bytes = b""
 
 
 class Stream(Struct, frozen=True):
-    """What stays the same from frame to frame. It may change when a camera is reopened."""
+    """Describes an unbroken run of packets. Another object, even an equal one, is another run."""
 
-    width: int  # of the full picture; even, as is the height
+    codec: Codec
+    width: int  # as sent, less an odd pixel
     height: int
-    fps: float  # nominal: trust the frames' offsets
-    analysis_width: int
-    analysis_height: int
-    has_packets: bool = False  # upright 8-bit 4:2:0 H.264 that browsers play, at the full size
-    extradata: bytes = b""  # avcC, or Annex B headers; empty if every keyframe carries them
-    stamped: bool = False  # privacy zones and the overlay were drawn before the camera's encoder
-    is_rec709: bool = False  # the matrix of HD video; otherwise BT.601, as in JPEG
-    is_borrowed: bool = False  # a frame's pictures are gone once the next frame is asked for
+    orientation: Orientation = UPRIGHT  # what it needs before the user's own turn
+    pixel_shape: Fraction = Fraction(1)  # width over height
+    is_rec709: bool = False
+    is_playable: bool = False  # it can go into a clip as it is
+    blanked: Polygons = ()  # before the camera's encoder, in the picture as sent
+    sound: SoundFormat | None = None
+    is_sub: bool = False  # the smaller of a camera's two streams
+
+    @property
+    def has_only_keyframes(self) -> bool:
+        return self.codec in ("mjpeg", "raw")
+
+    def turned_size(self, turn: Orientation) -> tuple[int, int]:
+        return self.orientation.then(turn).size_of(self.width, self.height)
+
+    def shown_size(self, turn: Orientation) -> tuple[int, int]:
+        """With square pixels."""
+        return self.orientation.then(turn).size_of(
+            max(2, round(self.width * self.pixel_shape / 2) * 2), self.height
+        )
 
 
-class Frame(Struct, frozen=True):
-    """One picture at the source's full rate. Nothing is converted until it is asked for.
-
-    If the stream `is_borrowed`, call `full` and `analysis` before the source's next frame.
-    """
+class Packet(Struct, frozen=True):
+    """One frame as the camera sent it, in decoding order. A keyframe has its own headers."""
 
     stream: Stream
-    offset_s: float
-    full: Callable[[], Picture]  # always i420
-    analysis: Callable[[], Picture]
-    packets: Sequence[Packet] = ()  # those that arrived since the last frame, in decoding order
+    number: int  # counts up, and skips the frames that were lost
+    offset_s: float  # when it is shown: a B-frame's is before that of the packet ahead of it
+    keyframe: bool
+    data: "bytes | VideoFrame"  # Annex B, a JPEG, or for `raw` a frame that nobody changes
     exposure: float | None = None  # exposure time x gain, in any unit
 
 
+class Sound(Struct, frozen=True):
+    stream: Stream
+    offset_s: float
+    data: bytes
+
+
+Receive: TypeAlias = Callable[[Packet | Sound], object]
+
+
+class Frame(Struct, frozen=True):
+    """One moment, for analysis. It stays valid, on any thread, and does no work until asked."""
+
+    offset_s: float
+    full: Callable[
+        [], Picture
+    ]  # i420, from the largest stream; may take a keyframe interval's work
+    analysis: Callable[[], Picture]
+    exposure: float | None = None
+
+
 class Gap(Struct, frozen=True):
-    """Time passes without a picture: the camera is away. Open events and clips end."""
+    """Time passes without a picture. Open events end, and the scene is learnt again."""
 
     offset_s: float
 
 
-def shifted(frame: Frame, by_s: float) -> Frame:
-    """The same frame, later: for going on after a loop or a reconnection."""
-    packets = [
-        Packet(each.data, each.offset_s + by_s, each.decode_offset_s + by_s, each.keyframe)
-        for each in frame.packets
-    ]
-    return replace(frame, offset_s=frame.offset_s + by_s, packets=packets)
-
-
 class Source(Protocol):
-    def frames(self) -> Generator[Frame | Gap, None, None]:
-        """Open, deliver, and close when the generator is closed. Raises SourceError.
-
-        Yields something about once a second at least, so that the pipeline can stop.
-        """
+    def frames(self, receive: Receive) -> Generator[Frame | Gap, None, None]:
+        """Raises SourceError. `receive` gets what the frames are made from, ahead of them."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stirwatch.model.orientation import UPRIGHT, Orientation, Polygons
 from stirwatch.model.video import Picture, Plane
 from stirwatch.pictures.planar import BLACK, NO_COLOUR, WHITE, i420_copy, rec709_to_bt601
-from stirwatch.pictures.privacy import Polygons, blank_picture, blanked_mask
+from stirwatch.pictures.privacy import blank_picture, blanked_mask
 from stirwatch.settings.root import Settings
 
 
@@ -27,11 +28,16 @@ class Exporter:
 
     hidden: Polygons = ()
     camera: str | None = None  # None: no overlay
+    turn: Orientation = UPRIGHT  # of the picture that `hidden` was drawn on
 
     @classmethod
     def of(cls, settings: Settings) -> "Exporter":
         hidden = tuple(area.points for area in settings.privacy.values())
-        return cls(hidden, settings.camera if settings.recording.overlay else None)
+        return cls(
+            hidden,
+            settings.camera if settings.recording.overlay else None,
+            settings.source.orientation(),
+        )
 
     def caption(self, unix_s: float) -> str:
         """The overlay's text for that moment; empty when the overlay is off."""
@@ -42,8 +48,10 @@ class Exporter:
 
     def paint(self, picture: Picture, caption: str = "") -> None:
         """Blank and caption a writable i420 picture in place."""
-        if self.hidden:
-            blank_picture(picture, self.hidden)
+        if hidden := self.hidden:
+            if picture.turn is not None and picture.turn != self.turn:
+                hidden = picture.turn.inverse().before(self.turn.before(hidden))
+            blank_picture(picture, hidden)
         if caption:
             from stirwatch.pictures.caption import draw_caption
 
@@ -58,13 +66,11 @@ class Exporter:
     def mask(self, mask: Plane) -> Plane:
         return blanked_mask(mask, self.hidden) if self.hidden else mask
 
-    def jpeg(
-        self, picture: Picture, caption: str = "", quality: int = 85, *, is_rec709: bool = False
-    ) -> bytes:
+    def jpeg(self, picture: Picture, caption: str = "", quality: int = 85) -> bytes:
         import simplejpeg
 
         copy = i420_copy(picture)
-        if is_rec709:
+        if picture.is_rec709:
             rec709_to_bt601(copy)
         self.paint(copy, caption)
         luma, blue, red = (

@@ -1,6 +1,7 @@
 """Any picture as a writable 4:2:0 copy, the one form that is drawn on and encoded."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from stirwatch.model.video import Picture, Plane
 
@@ -10,7 +11,7 @@ _TO_BT601 = (25, 49), (-3, -28), (-19, -4)
 
 
 def i420_copy(picture: Picture) -> Picture:
-    return Picture("i420", tuple(plane.copy() for plane in _planes(picture)))
+    return replace(picture, layout="i420", planes=tuple(plane.copy() for plane in _planes(picture)))
 
 
 def copy_pixels(source: Picture, target: Picture) -> None:

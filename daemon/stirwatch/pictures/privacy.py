@@ -1,16 +1,14 @@
 """Blanks privacy zones. Whole 2x2 blocks go, so no colour is left over from a hidden pixel."""
 
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stirwatch.model.orientation import Polygons
 from stirwatch.model.polygons import rasterise
 from stirwatch.model.video import Picture, Plane
 from stirwatch.pictures.planar import BLACK, NO_COLOUR
-
-Polygons: TypeAlias = tuple[tuple[tuple[float, float], ...], ...]
 
 
 def blank_picture(picture: Picture, zones: Polygons) -> None:

@@ -1,18 +1,25 @@
-"""Muxes H.264 into fragmented MP4, in memory.
+"""Muxes H.264 or H.265, and sound, into fragmented MP4, in memory.
 
 Each fragment is playable once it is on disk. With FFmpeg 7.1 or later, the ending turns the file
 into a plain MP4 in place, so that a player needn't read every fragment to learn its length.
 """
 
 import io
+import logging
+import statistics
+import struct
+from collections import deque
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
 import av
 
 from stirwatch.model.clips import ClipFacts, Ending
-from stirwatch.model.video import Packet, Stream
-from stirwatch.recording.h264 import AnnexB
+from stirwatch.model.video import Packet, Sound, Stream
+from stirwatch.recording.sound import SoundTrack
+
+log = logging.getLogger(__name__)
 
 TICKS_A_SECOND = 90_000
 TIME_BASE = Fraction(1, TICKS_A_SECOND)
@@ -28,78 +35,116 @@ _OPTIONS = {
     "frag_duration": str(round(FRAGMENT_S * 1e6)),
     "flush_packets": "1",
     "video_track_timescale": str(TICKS_A_SECOND),
+    "avoid_negative_ts": "disabled",
+    "use_editlist": "0",
+    "max_interleave_delta": "1",  # video doesn't wait for sound, which may have stopped
 }
+# The muxer wants each frame decoded before it is shown, and takes the lead off again.
+_DECODING_LEAD_TICKS = 60 * TICKS_A_SECOND
+_LONE_FRAME_TICKS = TICKS_A_SECOND // 10
 
 
 class Mp4:
     """Raises ValueError if the first packet, a keyframe, doesn't describe the video."""
 
     def __init__(self, stream: Stream, first: Packet) -> None:
-        self._annex_b = AnnexB(stream.extradata)
-        self._first = first
+        assert isinstance(first.data, bytes)
+        self._start_s, self._quarter_turns = first.offset_s, stream.orientation.quarter_turns
         self._file = _Collector()
         self._container = av.open(self._file, "w", format="mp4", options=dict(_OPTIONS))
         self._container.metadata["comment"] = f"{START_TAG}{first.offset_s:.3f}"
-        # Copying a demuxed stream is the way to mux without an encoder in every PyAV release.
-        keyframe = self._annex_b.headers + self._annex_b.convert(first.data)
+        self._sound: SoundTrack | None = None
         try:
+            # Copying a demuxed stream is the way to mux without an encoder in every PyAV release.
             with av.open(
-                io.BytesIO(keyframe), "r", format="h264", options=dict(_PROBING)
+                io.BytesIO(first.data), "r", format=stream.codec, options=dict(_PROBING)
             ) as sample:
                 template = sample.streams.video[0]
                 if not template.codec_context.width:
                     raise ValueError("the keyframe has no parameter sets")
                 self._stream = _add_copy_of(template, self._container)
+            self._stream.codec_context.sample_aspect_ratio = stream.pixel_shape
+            if stream.codec == "hevc":
+                self._stream.codec_context.codec_tag = "hvc1"  # Apple's players take no other
+            self._add_sound(stream)
             self._container.start_encoding()
         except av.FFmpegError as error:
             raise ValueError(str(error)) from error
-        self._frame_ticks = round(TICKS_A_SECOND / stream.fps)
-        self._waiting: list[Packet] = []
-        self._fragment_due_s = first.decode_offset_s
+        self._header = self._turned(self._file.take())
         self._frames_refused = 0
-        self._last_dts = -1
-        self._end_s = first.offset_s
+        self._last_ticks = -1
+        self._steps_ticks: deque[int] = deque(maxlen=9)
 
-    def add(self, packet: Packet) -> bytes:
-        """Returns what there is to append to the file: mostly nothing, or else a fragment."""
-        # A fragment's packets are muxed together, while the muxer is in the CPU's caches.
-        self._waiting.append(packet)
-        if packet.decode_offset_s < self._fragment_due_s:
-            return b""
-        self._mux_waiting()
-        data = self._file.take()
-        if data:
-            self._fragment_due_s = packet.decode_offset_s + FRAGMENT_S - 0.001
-        return data
+    def add(
+        self, run: Sequence[Packet], sounds: Iterable[Sound] = (), dropped_before: int = 0
+    ) -> bytes:
+        """A frame with the B-frames that follow it. Returns a fragment when one is complete."""
+        # One shown before the first is of an open GOP, and refers to frames that we lack.
+        kept = [packet for packet in run if packet.offset_s >= self._start_s]
+        shown_ticks = [0] * len(kept)
+        for index in sorted(range(len(kept)), key=lambda index: kept[index].offset_s):
+            ticks = round((kept[index].offset_s - self._start_s) * TICKS_A_SECOND)
+            shown_ticks[index] = ticks = max(ticks, self._last_ticks + 1)
+            if self._last_ticks >= 0:
+                self._steps_ticks.append(max(1, (ticks - self._last_ticks) // (1 + dropped_before)))
+            self._last_ticks = ticks
+        frame_ticks = self._frame_ticks()
+        for packet, pts, dts in zip(kept, shown_ticks, sorted(shown_ticks), strict=True):
+            muxed = av.Packet(packet.data)  # type: ignore[arg-type]
+            muxed.stream, muxed.time_base, muxed.is_keyframe = (
+                self._stream,
+                TIME_BASE,
+                packet.keyframe,
+            )
+            muxed.pts, muxed.dts = pts, dts - _DECODING_LEAD_TICKS
+            muxed.duration = frame_ticks  # only the last frame's: the others' are measured
+            try:
+                self._container.mux_one(muxed)
+            except av.FFmpegError:  # a damaged packet costs that frame, not the clip
+                self._frames_refused += 1
+        if self._sound:
+            for sound in sounds:
+                self._container.mux(list(self._sound.add(sound)))
+        return self._take()
 
     def finish(self, frames_dropped: int = 0) -> Ending:
-        self._mux_waiting()
+        if self._sound:
+            self._container.mux(list(self._sound.finish()))
         self._container.close()
-        start_s = self._first.offset_s
-        duration_s = self._end_s - start_s + self._frame_ticks / TICKS_A_SECOND
-        facts = ClipFacts(start_s, duration_s, frames_dropped + self._frames_refused)
-        return Ending(self._file.take(), tuple(self._file.patches), facts)
+        duration_s = (self._last_ticks + self._frame_ticks()) / TICKS_A_SECOND
+        facts = ClipFacts(self._start_s, duration_s, frames_dropped + self._frames_refused)
+        tail = self._turned(self._take()) if _HAS_FFMPEG_7_1 else self._take()
+        return Ending(tail, tuple(self._file.patches), facts)
 
-    def _mux_waiting(self) -> None:
-        for packet in self._waiting:
-            # One shown before the first is of an open GOP, and refers to frames that we lack.
-            if packet.offset_s >= self._first.offset_s:
-                try:
-                    self._mux(packet)
-                except av.FFmpegError:  # a damaged packet costs that frame, not the clip
-                    self._frames_refused += 1
-        self._waiting.clear()
+    def _take(self) -> bytes:
+        header, self._header = self._header, b""
+        return header + self._file.take()
 
-    def _mux(self, packet: Packet) -> None:
-        origin_s = self._first.decode_offset_s
-        dts = max(round((packet.decode_offset_s - origin_s) * TICKS_A_SECOND), self._last_dts + 1)
-        muxed = av.Packet(self._annex_b.convert(packet.data))
-        muxed.stream, muxed.time_base, muxed.is_keyframe = self._stream, TIME_BASE, packet.keyframe
-        muxed.dts = self._last_dts = dts
-        muxed.pts = max(dts, round((packet.offset_s - origin_s) * TICKS_A_SECOND))
-        muxed.duration = self._frame_ticks  # only the last frame's: the others' are measured
-        self._container.mux_one(muxed)
-        self._end_s = max(self._end_s, packet.offset_s)
+    def _frame_ticks(self) -> int:
+        return statistics.median_low(self._steps_ticks) if self._steps_ticks else _LONE_FRAME_TICKS
+
+    def _add_sound(self, stream: Stream) -> None:
+        if stream.sound:
+            try:
+                self._sound = SoundTrack(self._container, stream.sound, self._start_s)
+            except (av.FFmpegError, ValueError) as error:
+                log.warning(
+                    "the clip has no sound: %s can't be decoded (%s)", stream.sound.codec, error
+                )
+
+    def _turned(self, data: bytes) -> bytes:
+        """Sets the video track's matrix in the last `moov`, which not every PyAV can do."""
+        if not self._quarter_turns or (movie_at := data.rfind(b"mvhd")) < 0:
+            return data
+        header_at = data.index(b"tkhd", movie_at)
+        matrix_at = header_at + (56 if data[header_at + 4] else 44)
+        width, height = struct.unpack_from(">2i", data, matrix_at + 36)
+        one = 1 << 16
+        a, b, x, y = ((0, one, height, 0), (-one, 0, width, height), (0, -one, 0, width))[
+            self._quarter_turns - 1
+        ]
+        matrix = struct.pack(">9i", a, b, 0, -b, a, 0, x, y, 1 << 30)
+        return data[:matrix_at] + matrix + data[matrix_at + 36 :]
 
 
 def _add_copy_of(template: "av.VideoStream", container: Any) -> Any:

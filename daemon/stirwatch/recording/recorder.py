@@ -1,179 +1,198 @@
-"""Records a clip for every event, by whichever path suits the stream and the settings."""
+"""Keeps what the camera sends, and stores the spans that it is told to, on a thread of its own."""
 
-import logging
 import math
-import os
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
-from stirwatch.model.clips import ClipStore
-from stirwatch.model.clock import Clock
-from stirwatch.model.lifetime import Lifetime
-from stirwatch.model.observation import Analysis
-from stirwatch.model.records import MotionEnd, MotionStart, Record
+from msgspec.structs import replace
+
+from stirwatch.model.arming import ArmedTime, Arming
+from stirwatch.model.clips import ActivityDraft, ClipStore, Subject
+from stirwatch.model.clock import Clock, rfc3339
+from stirwatch.model.records import Segment
+from stirwatch.model.spans import Doubt, Span
 from stirwatch.model.stats import Stats
-from stirwatch.model.video import Frame, Gap, Picture, Stream
+from stirwatch.model.video import Packet, Picture, Sound
 from stirwatch.pictures.export import Exporter
-from stirwatch.recording.frame_ring import RawFrame
-from stirwatch.recording.paths import PACKET_RING_BYTES, Encoding, PacketPath, RawPath
-from stirwatch.settings.base import MB
+from stirwatch.recording.clip_writer import ClipWriter
+from stirwatch.recording.pre_roll import PreRoll
+from stirwatch.recording.take import Take
 from stirwatch.settings.root import Settings
 
-log = logging.getLogger(__name__)
-
-# An event's start is backdated by the confirmation time and at most this much more.
-_HINDSIGHT_S = 3.0
-# The raw ring has room for every frame of this much of that. The rest may be thinned.
-_USUAL_HINDSIGHT_S = 1.5
-_TRACK_MAY_HIDE_S = 1.0
+SEGMENT_S = 60.0
+_WORK_EVERY_S = 0.5  # after each sleep the caches are cold, so packets are cheaper by the handful
+# Raw frames have room for this much hindsight at their full rate: the usual, or for a file all.
+_USUAL_HINDSIGHT_S, _ALL_HINDSIGHT_S = 1.5, 6.0
 _CATCH_UP_AT_EXIT_S = 5.0
+_CONTINUOUS = -1  # its span's number
+
+
+@dataclass(slots=True)
+class _Job:
+    span: Span
+    take: Take
+    armed: ArmedTime
+    subject: Subject | None = None
 
 
 class Recorder:
-    """Listens on the analysis thread. `live` is False for `scan`, which waits for the encoder."""
+    """`work` is for one thread, which `run` provides. The rest is for any, and never waits."""
 
     def __init__(
         self,
         settings: Settings,
         store: ClipStore,
         clock: Clock,
+        arming: Arming,
         stats: Stats,
-        lifetime: Lifetime,
         *,
         live: bool = True,
     ) -> None:
-        self._store, self._clock, self._stats, self._lifetime = store, clock, stats, lifetime
-        self._live = live
-        self._settings = self._wanted = settings
-        self._stream: Stream | None = None
-        self._path: PacketPath | RawPath | None = None
-        self._encoders: list[tuple[RawPath, threading.Thread]] = []
-        self._open_event: int | None = None
-        self._suspect_from_s, self._suspect_seen_s = math.inf, -math.inf
-        self._analysed_s, self._between_looks_s = math.inf, 0.0
+        """`live` is False for `scan`, whose overlay shows the position in the file."""
+        self._settings, self._store, self._clock = settings, store, clock
+        self._arming, self._stats, self._live = arming, stats, live
+        self._pre_roll = PreRoll(settings, _USUAL_HINDSIGHT_S if live else _ALL_HINDSIGHT_S)
+        self._lock = threading.Lock()  # for replacing `_jobs`, which may be read without it
+        self._jobs: dict[int, _Job] = {}
+        self._undecided_from_s = -math.inf
+        self._wake = threading.Event()
+        self._give_up_at_s = math.inf
 
     def reconfigure(self, settings: Settings) -> None:
-        self._wanted = settings
+        self._settings = settings
+        self._pre_roll.reconfigure(settings)
+        if not settings.recording.enabled:
+            self._pre_roll.clear()
+        self._wake.set()
 
-    def on_frame(self, frame: Frame | Gap) -> None:
-        if isinstance(frame, Gap):
-            self._finish_path()
+    def add(self, item: Packet | Sound) -> None:
+        recording, stream = self._settings.recording, item.stream
+        if not recording.enabled or (stream.is_sub and stream.codec == "raw"):
             return
-        if self._wanted is not self._settings:
-            before, self._settings = self._settings, self._wanted
-            if _what_shapes_a_path(before) != _what_shapes_a_path(self._settings):
-                self._finish_path()
-        if frame.stream is not self._stream:
-            self._change_stream(frame)
-        if self._path:
-            settings, now_s = self._settings, frame.offset_s
-            longest_ago_s = now_s - settings.events.confirm_s - _HINDSIGHT_S
-            # Frames that weren't analysed may yet show something. Holding a steady span of them
-            # lets the ring reuse one frame's memory for the next.
-            unseen_from_s = min(self._analysed_s, now_s - self._between_looks_s)
-            earliest_start_s = max(longest_ago_s, min(unseen_from_s, self._suspect_from_s))
-            self._path.add(frame, earliest_start_s - settings.recording.pre_roll_s)
-
-    def on_analysis(self, analysis: Analysis) -> None:
-        """Hold the pre-roll of whatever may yet be confirmed, and no more."""
-        observation = analysis.observation
-        self._between_looks_s = max(0.0, observation.offset_s - self._analysed_s)
-        self._analysed_s = observation.offset_s
-        began_s = math.inf
-        if observation.sightings:
-            began_s = min(sighting.began_s for sighting in observation.sightings)
-        is_stale = observation.offset_s - self._suspect_seen_s > _TRACK_MAY_HIDE_S
-        if began_s <= self._suspect_from_s or is_stale:
-            self._suspect_from_s, self._suspect_seen_s = began_s, observation.offset_s
-
-    def on_record(self, record: Record) -> None:
-        recording = self._settings.recording
-        if isinstance(record, MotionStart):
-            self._open_event = record.event
-            if self._path:
-                # Offsets in records are rounded to the millisecond.
-                self._path.start(record.event, record.offset_s - recording.pre_roll_s - 0.001)
-        elif isinstance(record, MotionEnd) and record.event == self._open_event:
-            self._open_event = None
-            if self._path:
-                # A slow encoder must not make the clip shorter than a quick one would.
-                until_s = max(record.offset_s + recording.post_roll_s, self._clock.now_s())
-                self._path.end(record.event, until_s)
-
-    def close(self) -> None:
-        self._finish_path()
-        deadline_s = time.monotonic() + _CATCH_UP_AT_EXIT_S
-        for path, thread in self._encoders:
-            thread.join(max(0.0, deadline_s - time.monotonic()))
-            path.hurry()
-            thread.join(_CATCH_UP_AT_EXIT_S)
-
-    def _finish_path(self) -> None:
-        if self._path:
-            self._path.finish()
-        self._path = self._stream = None
-
-    def _change_stream(self, frame: Frame) -> None:
-        stream, settings = frame.stream, self._settings
-        if stream != self._stream:
-            self._finish_path()
-            if settings.recording.enabled:
-                self._path = self._path_for(stream, settings)
-                if self._open_event is not None:
-                    self._path.start(self._open_event, frame.offset_s)
-        self._stream = stream
-
-    def _path_for(self, stream: Stream, settings: Settings) -> PacketPath | RawPath:
-        recording, exporter = settings.recording, Exporter.of(settings)
-        if stream.has_packets and (stream.stamped or not exporter.hidden):
-            return PacketPath(stream, self._store, recording.buffer_bytes or PACKET_RING_BYTES)
-
-        def paint(canvas: Picture, raw: RawFrame) -> None:
-            # The newest privacy zones apply, even to frames from before a reload.
-            exporter = Exporter.of(self._wanted)
-            caption = exporter.caption(raw.unix_s)
-            if caption and not self._live:
-                caption = time.strftime("%H:%M:%S", time.gmtime(raw.offset_s))
-            exporter.paint(canvas, caption)
-
-        def spawn(work: Callable[[], None]) -> None:
-            self._encoders = [each for each in self._encoders if each[1].is_alive()]
-            self._encoders.append((path, self._lifetime.start_vital("encoder", work)))
-
-        sure_s = recording.pre_roll_s + settings.events.confirm_s
-        spare_s = _USUAL_HINDSIGHT_S if self._live else 2 * _HINDSIGHT_S
-        encoding = Encoding(
-            capacity=_raw_capacity(stream, sure_s, spare_s, recording.buffer_bytes),
-            sure_s=sure_s,
-            crf=recording.crf,
-            paint=paint,
-            wall_clock=lambda: self._clock.wall(),
-            count_drops=lambda count: self._stats.drop("clip_frames", count),
-            spawn=spawn if self._live else None,
+        if recording.continuous and self._arming.armed and self._give_up_at_s == math.inf:
+            self._keep_recording(item.offset_s)
+        taken_from_s = (
+            min(job.take.position_s for job in jobs.values()) if (jobs := self._jobs) else math.inf
         )
-        path = RawPath(stream, self._store, encoding)
-        return path
+        self._pre_roll.add(item, self._undecided_from_s - recording.pre_roll_s, taken_from_s)
 
+    def end_stream(self, is_sub: bool) -> None:
+        self._pre_roll.end_stream(is_sub)
+        self._wake.set()
 
-def _what_shapes_a_path(settings: Settings) -> object:
-    return settings.recording, settings.events.confirm_s, settings.privacy
+    def hold(self, undecided_from_s: float) -> None:
+        """No span will begin before this time."""
+        self._undecided_from_s = undecided_from_s
 
+    def keep(self, span: Span) -> None:
+        if job := self._jobs.get(span.number):
+            job.span = span
+        elif self._settings.recording.enabled and (span.is_open or span.owner is not None):
+            # Offsets in records are rounded to the millisecond.
+            self._begin(span, span.from_s - self._settings.recording.pre_roll_s - 0.001)
 
-def _raw_capacity(stream: Stream, sure_s: float, spare_s: float, buffer_bytes: int | None) -> int:
-    frame_bytes = stream.width * stream.height * 3 // 2
-    wanted = math.ceil((sure_s + spare_s) * stream.fps) + 3
-    board_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    capacity = buffer_bytes // frame_bytes if buffer_bytes else board_bytes // 4 // frame_bytes
-    if capacity * 9 // 10 < sure_s * stream.fps:
-        log.warning(
-            "the pre-roll at %dx%d needs %d MB of memory, and recording.buffer allows %d MB: "
-            "it will have about %.1f frames a second instead of %.1f",
-            stream.width,
-            stream.height,
-            wanted * frame_bytes // MB,
-            capacity * frame_bytes // MB,
-            max(2, capacity * 9 // 10) / sure_s,
-            stream.fps,
+    def run(self) -> None:
+        """Until `stop`, and then until every clip is finished."""
+        while True:
+            self._wake.clear()
+            is_stopping = self._give_up_at_s < math.inf
+            self.work()
+            if is_stopping:
+                return
+            self._wake.wait(_WORK_EVERY_S if self._jobs else None)
+
+    def stop(self, patience_s: float = _CATCH_UP_AT_EXIT_S) -> None:
+        """No more will come. What is not encoded in that time is dropped, and counted."""
+        for is_sub in False, True:
+            self._pre_roll.end_stream(is_sub)
+        self._give_up_at_s = time.monotonic() + patience_s
+        self._wake.set()
+
+    def work(self) -> None:
+        """Stores all that can be stored now."""
+        while sum(self._advance(*each) for each in self._jobs.items()):
+            pass
+
+    def _keep_recording(self, from_s: float) -> None:
+        # Each armed time has a number of its own, since the last one's video may not be finished.
+        armed = self._arming.latest
+        if not any(
+            number < 0 and job.armed is armed and job.span.is_open
+            for number, job in self._jobs.items()
+        ):
+            number = min([*self._jobs, 0]) + _CONTINUOUS
+            self._begin(Span(number, from_s, math.inf), from_s, SEGMENT_S)
+
+    def _begin(self, span: Span, from_s: float, part_s: float = math.inf) -> None:
+        armed = self._arming.latest
+        writer = ClipWriter(self._store, partial(self._stats.drop, "clip_frames"), part_s)
+        take = Take(self._pre_roll, writer, from_s, armed, self._paint)
+        with self._lock:
+            self._jobs = {span.number: _Job(span, take, armed), **self._jobs}
+        self._wake.set()
+
+    def _advance(self, number: int, job: _Job) -> bool:
+        settings, is_stopping = self._settings, self._give_up_at_s < math.inf
+        if (
+            number < 0
+            and job.span.is_open
+            and not (
+                settings.recording.continuous
+                and settings.recording.enabled
+                and job.armed.until_s == math.inf
+            )
+        ):
+            job.span = replace(job.span, until_s=self._clock.now_s(), is_open=False)
+        span, take = job.span, job.take
+        subject_at = self._segment_at if number < 0 else self._subject_of(job, span)
+        until_s = span.until_s + settings.recording.post_roll_s if subject_at else -math.inf
+        is_open, is_late = span.is_open and not is_stopping, time.monotonic() > self._give_up_at_s
+        has_more = not is_late and take.advance(settings, until_s, is_open)
+        is_done = is_late or (
+            not has_more and not is_open and (take.has_reached(until_s) or take.is_starved)
         )
-    return capacity if buffer_bytes else min(capacity, wanted)
+        if is_done:
+            take.finish()
+        take.writer.store(subject_at, until_s)
+        if is_done:
+            left = take.frames_left(until_s) if is_late else 0
+            if left:
+                self._stats.drop("clip_frames", left)
+            take.writer.finish(job.subject, left)
+            with self._lock:
+                self._jobs = {key: each for key, each in self._jobs.items() if key != number}
+        elif take.is_starved and not has_more:
+            take.writer.cut()
+        return has_more
+
+    def _subject_of(self, job: _Job, span: Span) -> Callable[[float], Subject] | None:
+        if job.subject is None:
+            job.subject = self._draft(span.owner) if isinstance(span.owner, Doubt) else span.owner
+        subject = job.subject
+        return None if subject is None else lambda _: subject
+
+    def _draft(self, doubt: Doubt) -> ActivityDraft:
+        exporter, record = Exporter.of(self._settings), doubt.record
+        jpeg = exporter.jpeg(doubt.frame.full(), self._caption(exporter, doubt.frame.offset_s))
+        return ActivityDraft(
+            replace(record, time=rfc3339(self._clock.unix_s(record.offset_s))), jpeg
+        )
+
+    def _segment_at(self, offset_s: float) -> Subject:
+        return Segment(offset_s=offset_s, time=rfc3339(self._clock.unix_s(offset_s)))
+
+    def _paint(self, canvas: Picture, offset_s: float) -> None:
+        # The newest privacy zones apply, even to frames from before a reload.
+        exporter = Exporter.of(self._settings)
+        exporter.paint(canvas, self._caption(exporter, offset_s))
+
+    def _caption(self, exporter: Exporter, offset_s: float) -> str:
+        caption = exporter.caption(self._clock.unix_s(offset_s))
+        return (
+            time.strftime("%H:%M:%S", time.gmtime(offset_s))
+            if caption and not self._live
+            else caption
+        )

@@ -8,11 +8,11 @@ from typing import BinaryIO
 import av
 
 from stirwatch.model.clips import ClipFacts
-from stirwatch.recording.h264 import is_whole
 from stirwatch.recording.mp4 import START_TAG
 
 # Some file systems grow a file before its data is down. Only the last write can be affected.
 _FRAGMENTS_CHECKED = 32
+_LOST_SECTOR = bytes(512)
 
 
 def salvage(path: Path) -> ClipFacts | None:
@@ -42,13 +42,25 @@ def _intact_bytes(file: BinaryIO) -> int:
     fragments = [(start, end) for kind, start, end in boxes if kind == b"mdat"]
     if not boxes or boxes[0][0] != b"moov":
         return 0
+    file.seek(boxes[0][1])
+    has_sound = b"soun" in file.read(boxes[0][2] - boxes[0][1])
     whole = max(0, len(fragments) - _FRAGMENTS_CHECKED)
     for start, end in fragments[whole:]:
         file.seek(start)
-        if not is_whole(file.read(end - start)):
+        if not _is_whole(file.read(end - start), has_sound):
             break
         whole += 1
     return fragments[whole - 1][1] if whole else 0
+
+
+def _is_whole(samples: bytes, has_sound: bool) -> bool:
+    """Neither video nor sound has the zeros of a lost disk block, and video divides into units."""
+    position = 0
+    while position < len(samples) and not has_sound:
+        if not (length := int.from_bytes(samples[position : position + 4])):
+            return False
+        position += 4 + length
+    return position <= len(samples) and _LOST_SECTOR not in samples and not samples.endswith(b"\0")
 
 
 def _boxes(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:

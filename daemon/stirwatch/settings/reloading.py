@@ -5,12 +5,14 @@ from msgspec.structs import replace
 from stirwatch.settings.root import Settings
 from stirwatch.settings.web import WebSettings
 
-RELOADABLE = ("detection", "events", "objects", "privacy", "schedule", "hooks")
+RELOADABLE = ("detection", "events", "objects", "privacy", "schedule", "recording", "hooks")
 
 
 def reloaded(running: Settings, wanted: Settings) -> tuple[Settings, list[str]]:
     """The settings to put in force, and the sections whose changes wait for a restart."""
     changes = {name: getattr(wanted, name) for name in RELOADABLE}
+    turn = {name: getattr(wanted.source, name) for name in ("rotate", "hflip", "vflip")}
+    changes["source"] = replace(running.source, **turn)
     # Only with the address that they were checked against: a password can't be dropped otherwise.
     if _address(wanted.web) == _address(running.web):
         changes["web"] = wanted.web

@@ -4,15 +4,17 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from stirwatch.model.orientation import Orientation
 from stirwatch.settings.base import Section, SettingError, about, duration
 from stirwatch.settings.camera_url import CameraUrl
 
 MAX_SIDE_PX = 8192
+KEYS_FOR_EVERY_TYPE = "type", "rotate", "hflip", "vflip"
 KEYS_BY_TYPE = {
-    "picamera": "number size fps timeout sensor_mode hflip vflip bitrate autofocus focus_distance "
+    "picamera": "number size fps timeout sensor_mode bitrate autofocus focus_distance "
     "exposure_time gain exposure_compensation white_balance colour_gains",
     "usb": "path size fps timeout format",
-    "url": "url timeout transport ca_file check_certificate",
+    "url": "url analysis_url username password fps timeout transport ca_file check_certificate",
     "file": "path loop",
     "demo": "",
 }
@@ -25,8 +27,9 @@ class SourceSettings(Section):
     """Where the pictures come from."""
 
     type: Annotated[
-        Literal["picamera", "usb", "url", "file", "demo"], about("The kind of source.")
-    ] = "picamera"
+        Literal["auto", "picamera", "usb", "url", "file", "demo"],
+        about("The kind of source. `auto` is `url` if there is one, and otherwise `picamera`."),
+    ] = "auto"
     path: Annotated[
         Path | None,
         about(
@@ -38,6 +41,24 @@ class SourceSettings(Section):
     url: Annotated[
         str | None, about("For `url`: an rtsp, rtsps, http or https address.", max_length=2048)
     ] = None
+    analysis_url: Annotated[
+        str | None,
+        about(
+            "For `url`: the camera's smaller stream, to analyse while `url` is recorded.",
+            max_length=2048,
+        ),
+    ] = None
+    username: Annotated[
+        str | None, about("For `url`: the login, for both addresses.", max_length=256)
+    ] = None
+    password: Annotated[
+        str | None, about("For `url`: its password, exactly as it is, in quotes.", max_length=256)
+    ] = None
+    rotate: Annotated[
+        int, about("Turn the picture clockwise by 90, 180 or 270 degrees.", ge=0, le=270)
+    ] = 0
+    hflip: Annotated[bool, about("Mirror left and right, before any turn.")] = False
+    vflip: Annotated[bool, about("Mirror top and bottom, before any turn.")] = False
     transport: Annotated[Literal["tcp", "udp"], about("For `url`: how RTSP carries video.")] = "tcp"
     check_certificate: Annotated[
         bool, about("For `url` with rtsps or https. Off, anyone on the way can pose as the camera.")
@@ -56,7 +77,12 @@ class SourceSettings(Section):
         str | None,
         about("For `picamera` and `usb`: the size of clips, 1280x720 and 640x480 unless given."),
     ] = None
-    fps: Annotated[float, about("For `picamera` and `usb`: frames a second.", ge=1, le=120)] = 15.0
+    fps: Annotated[
+        float,
+        about(
+            "For `picamera`, `usb` and a `url` of single pictures: frames a second.", ge=1, le=120
+        ),
+    ] = 15.0
     format: Annotated[
         Literal["auto", "yuyv", "mjpeg"],
         about("For `usb`: `auto` prefers YUYV up to 640x480, and MJPEG above."),
@@ -68,8 +94,6 @@ class SourceSettings(Section):
             "For `picamera`: the sensor's readout, as 2304x1296, or 2304x1296:10 with bit depth."
         ),
     ] = None
-    hflip: Annotated[bool, about("For `picamera`: mirror left and right.")] = False
-    vflip: Annotated[bool, about("For `picamera`: mirror top and bottom.")] = False
     bitrate: Annotated[
         float, about("For `picamera`: Mbit/s from the hardware encoder.", ge=0.1, le=25)
     ] = 3.0
@@ -93,13 +117,17 @@ class SourceSettings(Section):
     ] = None
 
     def __post_init__(self) -> None:
+        if self.type == "auto":
+            msgspec.structs.force_setattr(self, "type", "url" if self.url else "picamera")
         self._refuse_keys_of_other_types()
+        if self.rotate % 90:
+            raise SettingError("rotate", "must be 0, 90, 180 or 270")
         if self.type == "file" and self.path is None:
             raise SettingError("type", "a file source needs `path`")
         if self.type == "file" and self.path and not self.path.exists():
             raise SettingError("path", f"{self.path} does not exist")
         if self.type == "url":
-            self._check_url()
+            self._check_urls()
         if self.focus_distance is not None and (self.autofocus or not self.focus_distance >= 0.03):
             raise SettingError("focus_distance", "must be 0.03 or more, with `autofocus` off")
         if self.colour_gains and not all(0 < gain <= 32 for gain in self.colour_gains):
@@ -123,21 +151,36 @@ class SourceSettings(Section):
             raise SettingError("sensor_mode", "the bit depth after `:` is 8, 10, 12, 14 or 16")
         return _parse_size("sensor_mode", size), int(bits) if bits else None
 
-    def _check_url(self) -> None:
+    def orientation(self) -> Orientation:
+        return Orientation.of(self.rotate, self.hflip, self.vflip)
+
+    def address(self, key: str) -> CameraUrl:
+        """Of `url` or `analysis_url`, with the login."""
+        return CameraUrl(getattr(self, key), self.username, self.password)
+
+    def _check_urls(self) -> None:
         if self.url is None:
             raise SettingError("type", "a url source needs `url`")
-        try:
-            url = CameraUrl(self.url)
-        except ValueError as error:
-            raise SettingError("url", str(error)) from None
-        if self.ca_file and not (url.is_encrypted and self.check_certificate):
+        if self.username is not None and self.password is None:
+            raise SettingError(
+                "username", "needs `password`; put it in quotes, even if it is empty"
+            )
+        is_encrypted = False
+        for key in ("url", "analysis_url") if self.analysis_url else ("url",):
+            try:
+                is_encrypted |= self.address(key).is_encrypted
+            except ValueError as error:
+                raise SettingError(key, str(error)) from None
+        if self.ca_file and not (is_encrypted and self.check_certificate):
             raise SettingError("ca_file", "this needs rtsps or https, and `check_certificate` on")
         if self.ca_file and not self.ca_file.is_file():
             raise SettingError("ca_file", f"{self.ca_file} does not exist")
 
     def _refuse_keys_of_other_types(self) -> None:
-        for field in msgspec.structs.fields(self)[1:]:
+        for field in msgspec.structs.fields(self):
             key = field.encode_name
+            if key in KEYS_FOR_EVERY_TYPE:
+                continue
             types = [kind for kind, keys in KEYS_BY_TYPE.items() if key in keys.split()]
             if self.type not in types and getattr(self, field.name) != field.default:
                 raise SettingError(key, f"is for type {' or '.join(types)}, not {self.type}")

@@ -20,12 +20,12 @@ class Snapshots:
 
     def on_highlight(self, highlight: Highlight) -> None:
         event, frame = highlight.event, highlight.analysis.frame
-        picture, result = frame.full().keep(), highlight.analysis.observation.result
-        offset_s, unix_s, is_rec709 = frame.offset_s, self._clock.wall(), frame.stream.is_rec709
+        result = highlight.analysis.observation.result
+        offset_s, unix_s = frame.offset_s, self._clock.wall()
 
         def render() -> tuple[bytes, bytes]:
             exporter = Exporter.of(self._settings)
-            jpeg = exporter.jpeg(picture, exporter.caption(unix_s), is_rec709=is_rec709)
+            jpeg = exporter.jpeg(frame.full(), exporter.caption(unix_s))
             return jpeg, exporter.png(result.mask)
 
         if highlight.moment == "start":

@@ -15,12 +15,15 @@ def configure(camera: Any, source: SourceSettings, analysis: AnalysisSettings) -
     """Returns what was granted, which libcamera may have changed in format and in size."""
     import libcamera
 
-    size = source.size_px()
+    size, turn = source.size_px(), source.orientation()
     controls = _controls(source, camera.camera_controls)
     for analysis_format in ANALYSIS_FORMATS:
         wanted = camera.create_video_configuration(
             main={"size": size, "format": "YUV420"},
-            lores={"size": analysis.size_for(*size), "format": analysis_format},
+            lores={
+                "size": turn.size_of(*analysis.size_for(*turn.size_of(*size))),
+                "format": analysis_format,
+            },
             transform=libcamera.Transform(hflip=source.hflip, vflip=source.vflip),
             sensor=_sensor(source, camera.sensor_resolution),
             controls=controls,
@@ -33,7 +36,7 @@ def configure(camera: Any, source: SourceSettings, analysis: AnalysisSettings) -
             continue
         granted: dict[str, Any] = camera.camera_configuration()
         main, lores = granted["main"]["format"], granted["lores"]["format"]
-        if main in PLANAR_FORMATS and lores in PLANAR_FORMATS + PACKED_FORMATS:
+        if main in PLANAR_FORMATS and lores in (*PLANAR_FORMATS, *PACKED_FORMATS):
             return granted
     raise SourceError(
         f"the camera refuses {size[0]}x{size[1]} with a YUYV or YUV420 analysis stream: choose "

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+import segcore
 from stirwatch.cli.doctor.board import check_clock, check_power, check_software
 from stirwatch.cli.doctor.camera import check_camera
 from stirwatch.cli.doctor.finding import Finding
 from stirwatch.cli.doctor.folders import check_folders
-from stirwatch.cli.doctor.speed import check_speed
 from stirwatch.cli.options import INSTALLED_CONFIG, add_config, settings_from
 from stirwatch.model.errors import ConfigError
-from stirwatch.settings.root import Settings
 
 SERVICE_USER = "stirwatch"
 SERVICE_CACHE = "/var/cache/stirwatch"
@@ -24,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    logging.getLogger("stirwatch.model.problems").setLevel(logging.ERROR)  # findings say the same
+    logging.getLogger("stirwatch.model").setLevel(logging.CRITICAL)  # findings say the same
     levels = set()
     for finding in chain(check_software(), check_power(), check_clock(), _check_setup(args)):
         print(f"{finding.level:<8} {finding.topic:<9} {finding.text}", flush=True)
@@ -33,18 +32,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check_setup(args: argparse.Namespace) -> Iterator[Finding]:
+    yield Finding("ok", "vectors", segcore.vector_instructions())
     is_service = _become_service_user(args.config)
     try:
         settings = settings_from(args)
     except ConfigError as error:
         yield Finding("problem", "settings", str(error))
-        settings = Settings()
     else:
         checked_as = f", checked as the user {SERVICE_USER}" if is_service else ""
         yield Finding("ok", "settings", f"{args.config or 'the defaults'}{checked_as}")
         yield from check_folders(settings, is_service)
         yield from check_camera(settings)
-    yield from check_speed(settings)
 
 
 def _become_service_user(config: Path | None) -> bool:

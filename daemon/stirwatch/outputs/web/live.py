@@ -59,8 +59,8 @@ class Live:
         return web.get(path, partial(send, Tap(self._watched, take, self._renderer)))
 
     def _jpeg(self, now: Analysis, picture: Picture, quality: int = 85) -> Render:
-        exporter, is_rec709 = Exporter.of(self._settings()), now.frame.stream.is_rec709
-        return partial(exporter.jpeg, picture.keep(), quality=quality, is_rec709=is_rec709)
+        exporter = Exporter.of(self._settings())
+        return partial(exporter.jpeg, picture, quality=quality)
 
     def _mjpeg_part(self, analysis: Analysis) -> Render:
         encode = self._jpeg(analysis, analysis.picture, _STREAM_QUALITY)

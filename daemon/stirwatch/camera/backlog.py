@@ -1,0 +1,75 @@
+"""The packets that wait for analysis, and whether it keeps up with them."""
+
+import math
+import queue
+import threading
+from contextlib import suppress
+
+from stirwatch.model.problems import Problems
+from stirwatch.model.stats import Stats
+from stirwatch.model.video import Gap, Packet
+
+PROBLEM = "analysis_behind"
+_LONGEST_S, _LONGEST_RAW_S = 5.0, 2.0  # the first outlasts the burst that follows a network stall
+_BEHIND_S = 1.5
+_BEHIND_FOR_S = 6.0  # less may be a hiccup of the network or the scheduler
+
+
+class Backlog:
+    """The camera's threads put, and the analysis thread takes."""
+
+    def __init__(self, problems: Problems, stats: Stats) -> None:
+        self._problems, self._stats = problems, stats
+        self._waiting: list[Packet | Gap] = []
+        self._lock = threading.Lock()
+        self._wakes: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._is_behind, self._since_s = False, -math.inf
+
+    def is_full(self, packet: Packet) -> bool:
+        longest_s = _LONGEST_RAW_S if packet.stream.codec == "raw" else _LONGEST_S
+        return any(packet.offset_s - each.offset_s > longest_s for each in self._waiting[:1])
+
+    def put(self, item: Packet | Gap, *, may_drop: bool = True) -> None:
+        """Never waits: when it is full, what lies before a keyframe goes."""
+        with self._lock:
+            if may_drop and isinstance(item, Packet) and item.keyframe and self.is_full(item):
+                # Where every frame stands alone, only the older half has to.
+                spared = (
+                    self._waiting[len(self._waiting) // 2 :]
+                    if item.stream.has_only_keyframes
+                    else []
+                )
+                gone = self._waiting[: len(self._waiting) - len(spared)]
+                gaps = [Gap(item.offset_s) for each in gone if isinstance(each, Gap)]
+                self._waiting = [*gaps[:1], *spared]
+                self._stats.drop("camera_frames", len(gone) - len(gaps))
+            self._waiting.append(item)
+
+    def wake(self) -> None:
+        if self._wakes.empty():
+            self._wakes.put(None)
+
+    def take(self, timeout_s: float) -> list[Packet | Gap]:
+        """Everything, once `wake` has been called or the time is up."""
+        with suppress(queue.Empty):
+            self._wakes.get(timeout=timeout_s)
+        with self._lock:
+            taken, self._waiting = self._waiting, []
+        if taken:
+            self._judge(taken[-1].offset_s - taken[0].offset_s, taken[-1].offset_s)
+        return taken
+
+    def _judge(self, span_s: float, now_s: float) -> None:
+        is_behind = span_s > _BEHIND_S or (self._is_behind and span_s > _BEHIND_S * 0.6)
+        if is_behind != self._is_behind:
+            self._is_behind, self._since_s = is_behind, now_s
+        if self._since_s > -math.inf and now_s - self._since_s >= _BEHIND_FOR_S:
+            self._since_s = -math.inf
+            if is_behind:
+                self._problems.report(
+                    PROBLEM,
+                    f"analysis is {span_s:.1f} s behind the camera: give it a sub stream, or lower "
+                    "analysis.max_width, analysis.fps, or the camera's size or rate",
+                )
+            else:
+                self._problems.clear(PROBLEM)
