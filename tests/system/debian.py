@@ -67,7 +67,7 @@ def run_at_terminal(root, script, answers):
         start_new_session=True,
     ) as process:
         os.close(theirs)
-        with suppress(OSError), open(ours, "r+b", buffering=0) as terminal:
+        with suppress(OSError), os.fdopen(ours, "r+b", buffering=0) as terminal:
             while text := terminal.read(4096):
                 shown += text.decode(errors="replace")
                 if answers and answers[0][0] in shown[answered:]:

@@ -14,6 +14,7 @@ COMMANDS = {
     "scan": ("scan", "find the motion in a video or a folder of images, at full speed"),
     "check": ("check", "check a configuration file"),
     "example": ("example", "print a configuration file with every setting, commented"),
+    "from-motion": ("from_motion", "convert a Motion or motionEye configuration"),
     "events": ("events", "list or follow the stored events"),
     "status": ("status", "show what the running daemon is doing"),
     "arm": ("arm", "make events and clips again"),
