@@ -49,8 +49,7 @@ missing_packages() {
 
 # Names only what is missing, so that apt upgrades nothing that picamera2 was built against.
 install_packages() {
-    set -- binutils fonts-dejavu-core python3-av python3-numpy \
-        python3-systemd python3-venv python3-yaml
+    set -- binutils fonts-dejavu-core python3-numpy python3-systemd python3-venv python3-yaml
     [ -z "$(missing_packages "$@")" ] || apt-get update
     if apt-cache show python3-picamera2 > /dev/null 2>&1; then
         set -- "$@" python3-picamera2
@@ -84,7 +83,6 @@ build_release() {
     say "Installing the Python packages"
     python3 -m venv --system-site-packages "$release"
     # picamera2's compiled parts break if pip puts another numpy in front of the system's.
-    # pip keeps the system's PyAV too, unless it is too old to record with.
     numpy=$(python3 -I -c 'import numpy; print(numpy.__version__)')
     "$release/bin/pip" install --quiet --prefer-binary "$checkout" "numpy==$numpy"
     add_object_model || say "People, vehicles and animals won't be told apart until this is run again." \

@@ -1,5 +1,6 @@
 import argparse
 import importlib
+import io
 import logging
 import os
 import sys
@@ -33,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(level=logging.WARNING, format="stirwatch: %(message)s")
     logging.getLogger("libav").setLevel(logging.CRITICAL)  # where PyAV before 13 logs every hiccup
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         args = _parser(words[0] if words else "").parse_args(words)
