@@ -128,9 +128,8 @@ def test_an_address_is_refused_where_the_running_daemon_would_show_it(place):
 LOGINS = {
     "mqtt": "mqtt:\n  username: me\n  password: %\n  port: 1883\n",
     "mqtt, on one line": "mqtt: {username: me, password: %, port: 1883}\ncamera: door\n",
+    "source": "source:\n  url: rtsp://cam\n  username: me\n  password: %\n",
 }
-if "password" in fields_of(fields_of(Settings)["source"][1].kind):
-    LOGINS["source"] = "source:\n  type: url\n  url: rtsp://cam\n  username: me\n  password: %\n"
 
 
 @pytest.mark.parametrize("login", LOGINS)
