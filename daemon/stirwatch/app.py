@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from stirwatch.analysis.analyser import Analyser
 from stirwatch.analysis.kernels import ready_kernels
+from stirwatch.analysis.objects.labeller import Labeller
 from stirwatch.analysis.sampling import Sampler
 from stirwatch.analysis.schedule import SavedSwitch
 from stirwatch.camera.camera import Camera
@@ -36,12 +37,12 @@ from stirwatch.outputs.socket.server import SocketServer
 from stirwatch.outputs.web.listener import WebListener
 from stirwatch.recording.recorder import Recorder
 from stirwatch.recording.salvage import salvage
+from stirwatch.recording.snapshots import Snapshots
 from stirwatch.recording.transcoder import must_encode
 from stirwatch.settings.loader import load_settings
 from stirwatch.settings.reloading import reloaded
 from stirwatch.settings.root import Settings
 from stirwatch.settings.socket import SocketSettings
-from stirwatch.storage.snapshots import Snapshots
 from stirwatch.storage.store import Store
 
 if TYPE_CHECKING:
@@ -116,6 +117,7 @@ class App:
             connect_mqtt = self._start_mqtt()
             self._start_storage()
             self._start_schedule()
+            self._start_objects_and_snapshots()
             connect_mqtt()
             await self._listen(socket)
             self._start_systemd()
@@ -251,9 +253,16 @@ class App:
         self._start_backup()  # before storage removes anything, and until after its last clip
         self.store.start()
         self._exits.callback(self.store.close)
-        snapshots = self._part(Snapshots(self.settings, self.store, self.clock))
-        self.analyser.highlights.subscribe(snapshots.on_highlight)
-        self.bus.subscribe(snapshots.on_record)
+
+    def _start_objects_and_snapshots(self) -> None:
+        settings, analyser, bus, stats = self.settings, self.analyser, self.bus, self.stats
+        labeller = self._part(Labeller(settings, analyser, bus, self.arming, stats, self.problems))
+        self._exits.callback(labeller.close)
+        snapshots = self._part(Snapshots(settings, self.store.save_snapshot, self.clock, stats))
+        self._exits.callback(snapshots.close)
+        analyser.highlights.subscribe(snapshots.on_highlight)
+        analyser.analysed.subscribe(snapshots.on_analysis)
+        bus.subscribe(snapshots.on_record)
 
     def _start_backup(self) -> None:
         if self.settings.backup.to:

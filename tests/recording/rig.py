@@ -18,9 +18,9 @@ from stirwatch.pictures.planar import copy_pixels
 from stirwatch.recording.encoder import Encoder
 from stirwatch.recording.recorder import Recorder
 from stirwatch.recording.salvage import salvage
+from stirwatch.recording.snapshots import Snapshots
 from stirwatch.settings.loader import parse_settings
 from stirwatch.storage.log_files import read_lines
-from stirwatch.storage.snapshots import Snapshots
 from stirwatch.storage.store import Store
 from tests.recording.numbered import number
 from tests.support.parts import Parts
@@ -52,7 +52,8 @@ class Rig(Parts, ExitStack):
         self.store.open()
         self.store.start()
         self.callback(self.store.close)
-        self._snapshots = Snapshots(self.settings, self.store, self.clock)
+        self._snapshots = Snapshots(self.settings, self.store.save_snapshot, self.clock, self.stats)
+        self.callback(self._snapshots.close)
         self.recorder = Recorder(self.settings, self.store, self.clock, self.arming, self.stats)
         self.callback(self._finish_clips)
         self.bus.subscribe(self._snapshots.on_record)
@@ -120,15 +121,17 @@ class Rig(Parts, ExitStack):
 
     def highlight(self, moment, event):
         mask = np.full((self.stream.height, self.stream.width), 255, np.uint8)
-        seen = SimpleNamespace(result=SimpleNamespace(mask=mask))
+        seen = SimpleNamespace(offset_s=self.now_s, sightings=(), result=SimpleNamespace(mask=mask))
         analysis = Analysis(self._drawn, self._drawn.full(), seen, event, None)
         self._snapshots.on_highlight(Highlight(moment, event, analysis))
+        self._snapshots.wait()
 
     def end(self, event):
         (start_s, zones), end_s = self._started, self._span.until_s
         self.bus.publish(
             MotionEnd(event=event, offset_s=end_s, duration_s=end_s - start_s, zones=zones)
         )
+        self._snapshots.wait()
         self.close_span()
 
     def event(self, seconds=2.0, *, wait=True):

@@ -27,7 +27,7 @@ _MAX_WAITING = 3
 class Question(NamedTuple):
     analysis: Analysis
     about: list[Sighting]
-    exporter: Exporter  # as it was for that frame
+    exporter: Exporter
 
 
 class Label(NamedTuple):

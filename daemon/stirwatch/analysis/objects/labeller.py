@@ -14,7 +14,6 @@ from stirwatch.model.problems import Problems
 from stirwatch.model.records import MotionEnd, Record
 from stirwatch.model.stats import Stats
 from stirwatch.pictures.export import Exporter
-from stirwatch.pictures.keeping import kept
 from stirwatch.settings.objects import MODEL_PROBLEM
 from stirwatch.settings.root import Settings
 
@@ -80,7 +79,6 @@ class Labeller:
         seen, asker = analysis.observation, self._asker
         if not asker or not (seen.sightings or analysis.event or self._answers or self._fresh):
             return
-        analysis = kept(analysis)
         is_allowed = asker.has_room and self._arming.covers(seen.offset_s)
         if is_allowed and (about := self._rationing.choose(seen)):
             asker.ask(Question(analysis, about, Exporter.of(self._settings)))
