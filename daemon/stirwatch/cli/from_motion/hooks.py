@@ -5,7 +5,6 @@ import shlex
 from typing import Any
 
 from stirwatch.cli.from_motion.reading import Options
-from stirwatch.settings.hooks import FILE_ARGUMENT
 
 _RECORDS = {
     "on_event_start": "motion_start",
@@ -28,7 +27,7 @@ def hooks_section(options: Options, camera: str, number: int) -> dict[str, Any]:
         if shlex.quote(camera) == camera:  # it may stand in quotes of either kind, or in none
             known["%$"] = camera
         if record in ("snapshot", "clip"):
-            known["%f"] = FILE_ARGUMENT
+            known["%f"] = "{file}"
         pieces = re.split(r"(%.)", script)
         if not set(pieces[1::2]) <= known.keys():
             options.note(name, "left out for its % codes; a hook reads the record on stdin instead")
