@@ -17,6 +17,8 @@ COMMANDS = {
     "example": ("example", "print a configuration file with every setting, commented"),
     "from-motion": ("from_motion", "convert a Motion or motionEye configuration"),
     "events": ("events", "list or follow the stored events"),
+    "keep": ("keep", "spare an event from retention"),
+    "delete": ("keep", "delete an event, with its clips and pictures"),
     "status": ("status", "show what the running daemon is doing"),
     "arm": ("arm", "make events and clips again"),
     "disarm": ("arm", "make no events or clips until armed"),

@@ -208,7 +208,7 @@ class Store(Browser):
             how = "nothing was changed" if outcome.cancel() else "the change may yet be made"
             with suppress(ValueError):
                 self._changes.remove((change, outcome))
-            raise OSError(errno.ETIMEDOUT, f"storage is not answering; {how}") from None
+            raise OSError(errno.ETIMEDOUT, f"the disk does not answer; {how}") from None
 
     def _make_changes(self) -> None:
         while self._changes:

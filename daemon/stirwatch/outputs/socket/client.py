@@ -8,7 +8,11 @@ from typing import Any
 
 from stirwatch.model.errors import StirwatchError
 
-_TIMEOUT_S = 10.0
+_TIMEOUT_S = 12.0  # longer than the daemon waits for a disk
+
+
+class RefusalError(StirwatchError):
+    """The daemon has answered no."""
 
 
 def ask(path: Path, cmd: str, **fields: object) -> dict[str, Any]:
@@ -30,5 +34,5 @@ def ask(path: Path, cmd: str, **fields: object) -> dict[str, Any]:
     except OSError as error:
         raise StirwatchError(f"no answer on {path}: {error}") from None
     if not reply["ok"]:
-        raise StirwatchError(reply["error"])
+        raise RefusalError(reply["error"])
     return reply

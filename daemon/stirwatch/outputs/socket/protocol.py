@@ -45,7 +45,16 @@ class Sample(_Request):
     duration_s: Annotated[float, Meta(gt=0, le=5)] = 2.0
 
 
-Request = Replay | Masks | Sample | Status | Arm | Disarm | Trigger
+class Keep(_Request):
+    event: int
+    kept: bool = True
+
+
+class Delete(_Request):
+    event: int
+
+
+Request = Replay | Masks | Sample | Status | Arm | Disarm | Trigger | Keep | Delete
 _decoder = msgspec.json.Decoder(Request)
 
 
@@ -57,7 +66,7 @@ def parse_request(line: bytes) -> Request:
     try:
         request: Request = _decoder.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        commands = "replay, masks, sample, status, arm, disarm or trigger"
+        commands = "replay, masks, sample, status, arm, disarm, trigger, keep or delete"
         raise RefusedError(f'{error}. A request is {{"cmd": ...}}, with {commands}') from None
     return request
 

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from stirwatch.model.archive import Archive
+from stirwatch.model.archive import Archive, ChangeRefusedError
 from stirwatch.model.arming import Arming
 from stirwatch.model.bus import Bus
 from stirwatch.model.errors import StirwatchError
@@ -16,6 +16,7 @@ from stirwatch.model.sampling import Sample
 from stirwatch.model.signals import Signal
 from stirwatch.model.stats import Stats
 from stirwatch.model.status import Status
+from stirwatch.outputs.disk_reads import on_disk
 from stirwatch.outputs.socket import protocol
 from stirwatch.outputs.socket.connection import Connection
 from stirwatch.outputs.socket.feeds import MaskFeed, RecordFeed
@@ -45,7 +46,7 @@ class SocketServer:
         status: Callable[[], Status],
         sample: Callable[[float], Awaitable[Sample]],
     ) -> None:
-        self._sample = sample
+        self._archive, self._sample = archive, sample
         self._bus, self._arming, self._stats, self._status = bus, arming, stats, status
         self._records = RecordFeed(bus, archive)
         self._masks = MaskFeed(settings, watched, stats)
@@ -132,7 +133,22 @@ class SocketServer:
                 return {"sample": await self._sample(duration_s)}
             case protocol.Masks(on):
                 self._masks.set(client, on)
+            case protocol.Keep(event, kept):
+                await _change(lambda by: self._archive.keep(event, kept, by))
+                return {"event": event, "kept": kept}
+            case protocol.Delete(event):
+                await _change(lambda by: self._archive.delete(event, by))
+                return {"event": event}
         return {}
+
+
+async def _change(change: Callable[[str], None]) -> None:
+    try:
+        await on_disk(change, "socket")
+    except ChangeRefusedError as error:
+        raise RefusedError(str(error)) from None
+    except OSError as error:
+        raise RefusedError(f"storage is failing: {error.strerror}") from None
 
 
 def bind(path: Path) -> socket.socket:

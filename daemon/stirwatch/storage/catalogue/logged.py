@@ -23,7 +23,7 @@ class Logged(msgspec.Struct):
     boxes: tuple[Box, ...] = ()
     peak: Peak | None = None
     kind: str = ""
-    objects: tuple[str, ...] = ()
+    objects: tuple[str, ...] | dict[str, object] = ()  # a `presence` record has them by kind
     path: str | None = None
     mask: str | None = None
     snapshot: str | None = None
