@@ -99,9 +99,11 @@ class FileSource:
             raise SourceError(f"truncated: it breaks off at {item.offset_s:.1f} s")
 
     def _images(self) -> Iterator[Packet]:
-        paths = sorted(filter(_is_image, self._path.iterdir()), key=_in_counting_order)
+        paths = sorted(filter(_is_image, self._path.iterdir()), key=in_counting_order)
         if not paths:
-            raise SourceError(f"no images in this folder ({' '.join(sorted(IMAGE_SUFFIXES))})")
+            raise SourceError(
+                f"no videos, and no images in this folder ({' '.join(sorted(IMAGE_SUFFIXES))})"
+            )
         self.duration_s = len(paths) / self._images_fps
         first, unreadable = self._images_read, []
         self._images_read += len(paths)
@@ -117,6 +119,17 @@ class FileSource:
         if unreadable:
             count = f"{len(unreadable)} of {len(paths)}"
             raise SourceError(f"{count} images could not be read, first {unreadable[0]}")
+
+
+def holds_video(path: Path) -> bool:
+    """Judged by its contents. A single image is not a video."""
+    try:
+        with _opened(path) as container:
+            return bool(video_stream(container)) and not re.search(
+                "image2|_pipe", container.format.name
+            )
+    except (av.FFmpegError, OSError, SourceError):
+        return False
 
 
 def _opened(path: Path) -> InputContainer:
@@ -147,8 +160,8 @@ def _is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
 
 
-def _in_counting_order(path: Path) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name)
+def in_counting_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(24), str(path))
 
 
 def _cause(error: Exception) -> str:

@@ -1,31 +1,39 @@
 import argparse
+import os
 import signal
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-from stirwatch.camera.file import MIN_FPS, FileSource
+from msgspec.structs import replace
+
+from stirwatch.analysis.kernels import ready_kernels
+from stirwatch.camera.file import MIN_FPS
 from stirwatch.cli.options import add_config, settings_from
-from stirwatch.cli.scan_filter import ObjectFilter, kinds
-from stirwatch.cli.scan_outputs import Scan
-from stirwatch.cli.scan_report import EventTable, explaining
+from stirwatch.cli.scan_filter import kinds
+from stirwatch.cli.scan_inputs import Input, find_inputs
+from stirwatch.cli.scan_job import Job, News
+from stirwatch.cli.scan_outputs import Outputs
+from stirwatch.cli.scan_report import Report
+from stirwatch.cli.scan_workers import in_parallel
 from stirwatch.model.errors import StirwatchError
 from stirwatch.model.lifetime import Lifetime
-from stirwatch.model.signals import Signal
-from stirwatch.model.video import Frame, Gap
-
-Say = Callable[[str], None]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("video", type=Path, help="a video file, or a folder of images")
+    parser.add_argument(
+        "paths",
+        type=Path,
+        nargs="+",
+        metavar="PATH",
+        help="a video, a folder with videos anywhere in it, or a folder of images",
+    )
     add_config(parser, default=None)
     parser.add_argument("--json", action="store_true", help="print the records, as JSON Lines")
     parser.add_argument(
-        "--explain",
-        action="store_true",
-        help="say why each stretch of activity is or isn't an event",
+        "--activity", action="store_true", help="also show motion too doubtful for an event"
+    )
+    parser.add_argument(
+        "--explain", action="store_true", help="say why each stretch is or isn't an event"
     )
     parser.add_argument(
         "--objects",
@@ -43,39 +51,64 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fps", type=_rate, help="the rate of a folder's images (default: analysis.fps)"
     )
+    parser.add_argument(
+        "--jobs",
+        type=_count,
+        metavar="N",
+        default=len(os.sched_getaffinity(0)),
+        help="videos to scan at once (default: one for each core)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    for output in (args.masks, args.annotated):
-        if output and output.exists() and args.video.exists() and output.samefile(args.video):
-            raise StirwatchError(f"{output} is the input; write somewhere else")
-    settings = settings_from(args)
+    outputs = [path for path in (args.masks, args.annotated, args.clips) if path]
+    inputs, failures = find_inputs(args.paths, outputs)
+    is_alone = [each.path for each in inputs] == args.paths[:1] == args.paths
+    _check_outputs(args, inputs)
+    settings, lifetime = settings_from(args), Lifetime()
+    if args.masks or args.annotated:  # each picture needs a mask of its own, so skip none
+        fps = settings.analysis.fps
+        analysis = replace(settings.analysis, idle_fps=fps, motion_fps=fps)
+        settings = replace(settings, analysis=analysis)
     if args.objects and (fault := settings.objects.fault()):
         raise StirwatchError(f"--objects needs the object model, but {fault}")
-    scan, chosen = Scan(settings), ObjectFilter(args.objects)
-    scan.bus.subscribe(chosen.add)
-    source = FileSource(
-        args.video, settings, images_fps=args.fps, all_cores=True, with_sound=bool(args.clips)
-    )
+
+    def work(number: int, tell: Callable[[News], None]) -> None:
+        given = inputs[number]
+        masks = args.masks and (args.masks if is_alone else args.masks / given.label)
+        outputs = Outputs(masks, args.annotated, args.clips, given.label, args.activity)
+        # Decoding on threads costs more, but the last videos have cores to spare.
+        all_cores = len(inputs) - number < args.jobs
+        job = Job(given.path, settings, outputs, args.fps, args.objects, args.explain, all_cores)
+        job.run(tell, lifetime)
+
     for interruption in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(interruption, lambda number, _: _stop(scan.lifetime, number))
-    with _progress(scan.frames, source) as (say, say_aside):
-        table = EventTable(say)
-        if args.json:
-            chosen.records.subscribe(lambda record: say(record.line().decode().rstrip("\n")))
-        elif not args.explain:
-            chosen.records.subscribe(table.add)
-        with explaining(
-            scan.analyser.analysed, (say_aside if args.json else say) if args.explain else None
-        ):
-            scan.run(source, masks=args.masks, annotated=args.annotated, clips=args.clips)
-        if not args.json:
-            table.summarise(scan.stats, scan.clock.now_s(), len(chosen.events_left_out))
-    return scan.lifetime.exit_status
+        signal.signal(interruption, lambda number, _: _stop(lifetime, number))
+    with Report(inputs, is_alone=is_alone, as_json=args.json, explains=args.explain) as report:
+        for failure in failures:
+            report.fail(failure)
+        if len(inputs) == 1:
+            work(0, lambda news: report.add(0, news))
+        else:
+            ready_kernels()
+            for number, news in in_parallel(
+                work, [each.path for each in inputs], args.jobs, lifetime
+            ):
+                report.add(number, news)
+        report.summarise()
+    return lifetime.exit_status or int(report.has_failures)
+
+
+def _check_outputs(args: argparse.Namespace, inputs: list[Input]) -> None:
+    for output in filter(None, (args.masks, args.annotated)):
+        if output.exists() and any(path.exists() and output.samefile(path) for path in args.paths):
+            raise StirwatchError(f"{output} is the input; write somewhere else")
+    if args.annotated and len(inputs) > 1:
+        raise StirwatchError(f"--annotated takes one video, and there are {len(inputs)}")
 
 
 def _stop(lifetime: Lifetime, signal_number: int) -> None:
-    """The first signal finishes the open event and the outputs; a second doesn't wait."""
+    """The first signal finishes the open events and the outputs; a second doesn't wait."""
     signal.signal(signal_number, signal.SIG_DFL)
     lifetime.stop(128 + signal_number)
 
@@ -86,20 +119,7 @@ def _rate(text: str) -> float:
     return rate
 
 
-@contextmanager
-def _progress(frames: Signal[Frame | Gap], source: FileSource) -> Iterator[tuple[Say, Say]]:
-    """A bar, on a terminal. Gives the ways to print to stdout and stderr without breaking it."""
-    if not sys.stderr.isatty():
-        yield lambda line: print(line, flush=True), lambda line: print(line, file=sys.stderr)
-        return
-    from tqdm import tqdm
-
-    layout = "{percentage:3.0f}%|{bar}| {n:.0f} s of video, {remaining} left"
-    with tqdm(bar_format=layout, leave=False) as bar:
-
-        def advance(frame: Frame | Gap) -> None:
-            bar.total = source.duration_s and max(source.duration_s, frame.offset_s + 0.01)
-            bar.update(frame.offset_s - bar.n)
-
-        frames.subscribe(advance)
-        yield tqdm.write, lambda line: tqdm.write(line, sys.stderr)
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 256:
+        raise argparse.ArgumentTypeError("must be from 1 to 256")
+    return int(text)

@@ -28,8 +28,10 @@ class ClipFolder:
 
     takes_clips = True
 
-    def __init__(self, folder: Path, publish: Callable[[Record], object]) -> None:
-        self._folder, self._publish = folder, publish
+    def __init__(
+        self, folder: Path, publish: Callable[[Record], object], stem_of: Callable[[Draft], str]
+    ) -> None:
+        self._folder, self._publish, self._stem_of = folder, publish, stem_of
         self._parts: Counter[Activity] = Counter()
         with _explained(folder):
             folder.mkdir(parents=True, exist_ok=True)
@@ -55,11 +57,7 @@ class ClipFolder:
         return replace(draft, snapshot=str(path))
 
     def _unused(self, draft: Draft, suffix: str) -> Path:
-        stem = (
-            f"event-{draft:05}"
-            if isinstance(draft, int)
-            else f"{draft.type}-{draft.offset_s:06.0f}s"
-        )
+        stem = self._stem_of(draft)
         paths = (self._folder / f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
         return next(path for path in paths if not path.exists())
 
