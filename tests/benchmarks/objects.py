@@ -31,15 +31,23 @@ SCENES = {
     "vtest": Truth(ALWAYS),
     "cdnet-office": Truth(((23, 82),), is_one_visitor=True),
     "cdnet-canoe": Truth(glimpses=((33, 44),)),  # heads and shoulders, in a boat
-    "col780-illumination": Truth(((28, 37.5), (51.5, 53), (60.5, 91), (108.5, 111), (129.5, 132.5)), ((28, 151),)),
-    "pets2001-d3c1": Truth(((0, 13), (35, 39), (47, 82), (91, 94), (119, 123), (142, 146), (151, 157)), ALWAYS),
-    "room-standing": Truth(((6, 20), (22, 45), (50, 70), (74, 87), (92, 120), (124, 136)), is_one_visitor=True),
+    "col780-illumination": Truth(
+        ((28, 37.5), (51.5, 53), (60.5, 91), (108.5, 111), (129.5, 132.5)), ((28, 151),)
+    ),
+    "pets2001-d3c1": Truth(
+        ((0, 13), (35, 39), (47, 82), (91, 94), (119, 123), (142, 146), (151, 157)), ALWAYS
+    ),
+    "room-standing": Truth(
+        ((6, 20), (22, 45), (50, 70), (74, 87), (92, 120), (124, 136)), is_one_visitor=True
+    ),
     "sbi-Board": Truth(ALWAYS),
     "sbi-CAVIAR2": Truth(ALWAYS),
     "sbi-CaVignal": Truth(ALWAYS, is_one_visitor=True),
     "sbi-HallAndMonitor": Truth(((1, 12),)),
     "wallflower-LightSwitch": Truth(((199, 207.3), (461, 550.5)), is_one_visitor=True),
-    "wallflower-TimeOfDay": Truth(((457.7, 479.5), (768, 811), (1184.7, 1233.3)), is_one_visitor=True),
+    "wallflower-TimeOfDay": Truth(
+        ((457.7, 479.5), (768, 811), (1184.7, 1233.3)), is_one_visitor=True
+    ),
     "wallflower-WavingTrees": Truth(((60.5, 72),), is_one_visitor=True),
     "cdnet-highway": Truth(),
     "cdnet-traffic": Truth(),
@@ -51,7 +59,7 @@ SCENES = {
     "night-insects": Truth(is_infrared=True),
     "night-fox": Truth(is_infrared=True),
     "cmpen454-ADeerBackyard": Truth(is_infrared=True),
-}  # fmt: skip
+}
 
 
 @dataclass

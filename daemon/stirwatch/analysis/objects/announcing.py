@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from stirwatch.analysis.objects.crops import is_whole
 from stirwatch.model.bus import Bus
 from stirwatch.model.observation import Analysis, Highlight, Reason, Sighting
 from stirwatch.model.records import Kind, Object, Presence, rounded
 from stirwatch.model.signals import Signal
 
 _WAIT_FOR_WHOLE_S = 0.8  # for something that is cut by the picture's edge to come in
-_EDGE = 0.005
 _BETWEEN_LIKE_PICTURES_S = 5.0  # of a kind that is already in view, as in a crowd
 
 
@@ -92,7 +92,7 @@ class Announcer:
                 portrait.sighting, portrait.analysis = sighting, analysis
         self._tell_presence(seen.offset_s, quiet_gap_s)
         for kind, portrait in list(self._portraits.items()):
-            if _is_whole(portrait.sighting) or seen.offset_s >= portrait.due_s:
+            if is_whole(portrait.sighting.box) or seen.offset_s >= portrait.due_s:
                 self._portray(kind)
         if has_arrived:
             self._highlights.send(Highlight("zone", self.event, self._labelled(analysis)))
@@ -137,13 +137,9 @@ class Announcer:
         return replace(analysis, observation=replace(seen, sightings=tuple(sightings)))
 
 
-def _is_whole(sighting: Sighting) -> bool:
-    x, y, width, height = sighting.box
-    return min(x, y, 1 - x - width, 1 - y - height) > _EDGE
-
-
 def _is_better(new: Sighting, old: Sighting) -> bool:
     """A scrap of a figure is clear of the edges too, so a view may not be much smaller."""
-    if _is_whole(old) > _is_whole(new) or not set(old.zones) <= set(new.zones):
+    wholeness = is_whole(new.box) - is_whole(old.box)
+    if wholeness < 0 or not set(old.zones) <= set(new.zones):
         return False
-    return new.area > old.area * (0.8 if _is_whole(new) > _is_whole(old) else 1.0)
+    return new.area > old.area * (0.8 if wholeness > 0 else 1.0)

@@ -66,7 +66,7 @@ class Asker:
             ]
             self._stats.count("inferences")
             for other in list(unknown.values()):  # a crop often holds its neighbours too
-                if detection := best_match(other.box, found):
+                if detection := best_match(other.box, found, picture):
                     del unknown[other.track]
                     if detection.kind == "person" or not self._kind_of(other):
                         self._recent.append((other.track, other.began_s, detection.kind))

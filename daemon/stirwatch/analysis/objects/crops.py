@@ -9,7 +9,11 @@ from stirwatch.model.video import Picture
 
 _CROP_OF_BOX = 3.0
 _SMALLEST_CROP_PX = 96
-_SURE = 0.7
+# Balloons, a deer and the lamp of a car have each been a person at 0.7 to 0.75.
+_SURE = {"person": 0.8, "vehicle": 0.7, "animal": 0.75}
+_MAYBE_PERSON = 0.55
+_CLEAR_PX = 32
+_EDGE = 0.005
 # Any overlap would make a walker the parked car behind them.
 _LEAST_IOU = 0.3
 _PERSON_INSIDE = 0.8  # a track may hold a whole group, or a long shadow
@@ -27,8 +31,7 @@ class Crop(NamedTuple):
     def around(cls, box: Box, picture: Picture) -> "Crop":
         """A square, moved and then cut to lie in the picture."""
         x, y, width, height = box
-        longer_px = max(width * picture.width, height * picture.height)
-        side_px = max(_CROP_OF_BOX * longer_px, _SMALLEST_CROP_PX)
+        side_px = max(_CROP_OF_BOX * _longer_side_px(box, picture), _SMALLEST_CROP_PX)
         left, width_px = _extent(x + width / 2, side_px, picture.width)
         top, height_px = _extent(y + height / 2, side_px, picture.height)
         return cls(left, top, width_px, height_px)
@@ -64,10 +67,32 @@ class Crop(NamedTuple):
         )
 
 
-def best_match(box: Box, detections: Iterable[Detection]) -> Detection | None:
+def best_match(box: Box, detections: Iterable[Detection], picture: Picture) -> Detection | None:
     """A person comes before a surer vehicle or animal: a rider is somebody."""
-    matches = (each for each in detections if each.score >= _SURE and _is_of(each, box))
-    return max(matches, key=lambda each: (each.kind == "person", each.score), default=None)
+    best = {}
+    for detection in sorted(detections, key=lambda each: each.score):
+        if _is_of(detection, box):
+            best[detection.kind] = detection
+    person = best.get("person")
+    if person and person.score >= _SURE["person"]:
+        return person
+    # The model takes somebody far off for an animal or a car, and half of somebody for an animal.
+    if _longer_side_px(box, picture) < _CLEAR_PX:
+        return None
+    if not is_whole(box) or (person and person.score >= _MAYBE_PERSON):
+        best.pop("animal", None)
+    sure = (each for each in best.values() if each.score >= _SURE[each.kind])
+    return max(sure, key=lambda each: each.score, default=None)
+
+
+def is_whole(box: Box) -> bool:
+    """Whether it is clear of the picture's edges."""
+    x, y, width, height = box
+    return min(x, y, 1 - x - width, 1 - y - height) > _EDGE
+
+
+def _longer_side_px(box: Box, picture: Picture) -> float:
+    return max(box[2] * picture.width, box[3] * picture.height)
 
 
 def _is_of(detection: Detection, box: Box) -> bool:

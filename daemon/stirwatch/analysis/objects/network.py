@@ -14,8 +14,8 @@ from stirwatch.model.records import Box, Kind
 from stirwatch.settings.objects import ANSWER_WITHIN_S, PARAMETERS, WEIGHTS, ObjectSettings
 
 SIDE_PX = 352
-LOWEST_SCORE = 0.5
 
+_LOWEST_SCORE = 0.5
 _CHANNELS = 85  # objectness, four for the box, and COCO's 80 classes
 _KIND_OF_CLASS: dict[int, Kind] = {
     0: "person",
@@ -95,7 +95,7 @@ def _detections(floats: bytes) -> list[Detection]:
     cells = np.frombuffer(floats, np.float32).reshape(_CHANNELS, -1)
     across, found = math.isqrt(cells.shape[1]), []
     scores = cells[0] ** 0.6 * cells[5:].max(axis=0) ** 0.4
-    for cell in np.flatnonzero(scores >= LOWEST_SCORE).tolist():
+    for cell in np.flatnonzero(scores >= _LOWEST_SCORE).tolist():
         if kind := _KIND_OF_CLASS.get(int(cells[5:, cell].argmax())):
             row, column = divmod(cell, across)
             right, down, wide, high = cells[1:5, cell].tolist()
