@@ -78,8 +78,10 @@ def targets(repeats=2):
     segcore.prepare_kernels()
     folder = card()
     files = sorted(folder.iterdir())
+    config = CACHE / "motion-only.yaml"  # the peer names no objects either
+    config.write_text("objects: {enabled: false}\n")
     commands = {
-        "scan": [*STIRWATCH, "scan", folder, "--json"],
+        "scan": [*STIRWATCH, "scan", folder, "--json", "--config", config],
         "DVR-Scan": [dvr_scan(), "--ignore-user-config", *TUNED, "-i", *files],
         "decoding alone": [sys.executable, "-c", DECODE, *files],
     }
