@@ -1,7 +1,9 @@
 """What `stirwatch run > log 2>&1` leaves in the log."""
 
+import os
 import re
 
+from tests.support.daemon import stirwatch
 from tests.support.waiting import wait_until
 
 
@@ -32,3 +34,11 @@ def test_it_has_the_start_the_addresses_events_recoveries_and_the_stop(start_dae
     assert re.search(rf"motion_end: event {event}, .*\(interrupted\)", log)
     assert re.search(r"WARNING config_refused: the old(.*\n)+.*INFO +config_refused: over", log)
     assert log.endswith("stopped\n")
+
+
+def test_a_name_that_the_locale_lacks_is_still_printed(tmp_path):
+    (tmp_path / "Tür.yaml").touch()
+    result = stirwatch(
+        "check", "-c", "Tür.yaml", cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert (result.returncode, result.stdout) == (0, "T\\xfcr.yaml: ok\n")

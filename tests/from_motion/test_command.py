@@ -123,6 +123,20 @@ def test_motioneye(convert, tmp_path):
         assert said in convert.printed
 
 
+@pytest.mark.parametrize(
+    ("lines", "turned"),
+    [
+        ("flip_axis h\nrotate 90", (False, True, 90)),  # about the horizontal axis
+        ("flip_axis v\nrotate 450", (True, False, 90)),
+        ("flip_axis none\nrotate 45", (False, False, 0)),
+        ("mmalcam_name vc.ril.camera\nmmalcam_params -rot 180 -hf", (False, True, 0)),
+    ],
+)
+def test_the_picture_keeps_its_way_up(convert, lines, turned):
+    source = convert(PLAIN + lines)["stirwatch"].source
+    assert (source.hflip, source.vflip, source.rotate) == turned
+
+
 def test_commands_run_as_they_did_or_are_listed(convert, tmp_path):
     (ours,) = convert(
         f"{PLAIN}camera_id 4\non_movie_end {RELAY} movie_end %t %f; echo '%f' %t 100%%; echo b\n"

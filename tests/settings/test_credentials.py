@@ -21,6 +21,7 @@ CARRIERS = [
     "http://cam/video.cgi?user=admin&pwd={}",
     "https://hooks.example/{}",
     "admin:{}@cam/stream",
+    ":sftp,host=nas,pass={}:camera",
 ]
 # What a section needs before it looks at its other keys.
 BESIDE = {

@@ -158,8 +158,9 @@ def test_secrets_are_not_quoted_back(text):
             "20000",
         ),
         ("web: &w {<<: *w}", "no finished anchor"),
+        ("hooks:\n" + "".join(f" h{n}:\n" for n in range(9000)), "at most 16 entries"),
     ],
-    ids=["size", "nesting", "value", "aliases", "cycle"],
+    ids=["size", "nesting", "value", "aliases", "cycle", "entries"],
 )
 def test_limits(text, limit):
     assert limit in refusal(text)

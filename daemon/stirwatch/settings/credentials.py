@@ -16,7 +16,8 @@ QUOTE_IT = "put it in single quotes, as in password: '#it''s mine', doubling any
 
 _ADDRESS = re.compile(r"://|:[^/]*@")
 _HOLDS_A_LOGIN = re.compile(
-    r"://|[@=]|[^\W\d]\w*:\S|(?:pass|pwd|token|secret|bearer|basic|auth)\w*[\s:]+\S", re.IGNORECASE
+    r"://|[@=]|[^\W\d]\d*+:\S|(?:pass|pwd|token|secret|bearer|basic|auth)\w{0,16}[\s:]+\S",
+    re.IGNORECASE,
 )
 _PLAIN = re.compile(
     r".{0,5}"
@@ -42,7 +43,7 @@ def shown_key(key: str) -> str:
 
 def without_credentials(message: str, keys: Iterable[str], values: Iterable[str]) -> str:
     """`keys` and `values` are all that the file holds."""
-    doubtful = {key for key in keys if _HOLDS_A_LOGIN.search(key)}
+    doubtful = {key for key in set(keys) if _HOLDS_A_LOGIN.search(key)}
     for value in set(values):
         if _HOLDS_A_LOGIN.search(value) or not _PLAIN.fullmatch(value):
             doubtful.add(value)

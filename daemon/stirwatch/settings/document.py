@@ -14,6 +14,7 @@ MAX_VALUES = 20_000  # with aliases expanded
 MAX_VALUE_CHARS = 4096
 
 NO_BREAK_SPACE = "this line has a no-break space; retype its spaces"
+_NEAR_CHARS = 1000
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _LOGIN_ENTRY = re.compile(rf"(?:^|[{{,]) *({'|'.join(LOGIN_KEYS)}) *: ")
 
@@ -55,8 +56,9 @@ def entries_in(node: yaml.Node, key: str = "") -> Iterator[tuple[str, str]]:
 
 def line_around(mark: Any) -> tuple[str, str]:
     """The text of a mark's line, before it and from it on."""
-    before, after = mark.buffer[: mark.pointer], mark.buffer[mark.pointer :]
-    return re.split(r"[\r\n]", before)[-1], re.split(r"[\r\n\0]", after)[0]
+    before = mark.buffer[max(0, mark.pointer - min(mark.column, _NEAR_CHARS)) : mark.pointer]
+    after = mark.buffer[mark.pointer : mark.pointer + _NEAR_CHARS]
+    return before, re.split(r"[\r\n\0]", after, maxsplit=1)[0]
 
 
 def _login_mistake(error: yaml.MarkedYAMLError) -> DocumentError | None:

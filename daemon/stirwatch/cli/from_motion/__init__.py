@@ -88,7 +88,7 @@ def _converted(options: Options, earlier: list[_Camera], folder: Path) -> _Camer
     if any(camera.options.text("camera_name") == name for camera in earlier):
         name = instance  # on MQTT, the two would be one
     values = translate(options, name, instance, len(earlier))
-    text = yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    text = yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**4)
     heading = "# Converted from Motion's options. `stirwatch example` shows every other setting.\n"
     return _Camera(options, instance, folder / f"{instance or 'stirwatch'}.yaml", heading + text)
 

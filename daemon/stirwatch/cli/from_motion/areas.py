@@ -21,6 +21,8 @@ def ignored_areas(options: Options) -> Areas:
 def private_areas(options: Options) -> Areas:
     """Motion blanks all that isn't pure white."""
     areas = _areas(options, "mask_privacy", 255, must_cover=True)
+    if areas:
+        options.note("mask_privacy", "see on the page that the same ground is blanked")
     # With no corners the file is refused, so the camera can't start with that ground in view.
     return {"mask": {"points": []}} if areas is None else areas
 

@@ -75,9 +75,12 @@ def _orientation(options: Options) -> dict[str, Any]:
     axis = options.text("flip_axis")[:1]
     hflip, vflip, degrees = axis == "v", axis == "h", options.number("rotate", 0)
     if words := options.text("mmalcam_params").split():
-        hflip ^= "-hf" in words or "--hflip" in words
-        vflip ^= "-vf" in words or "--vflip" in words
-        options.note("mmalcam_params", "only the flips are carried over; see docs/cameras.md")
+        is_inverted = bool(re.search(r"-rot(ation)? 180\b", " ".join(words)))
+        hflip ^= ("-hf" in words or "--hflip" in words) != is_inverted
+        vflip ^= ("-vf" in words or "--vflip" in words) != is_inverted
+        options.note(
+            "mmalcam_params", "only flips and half turns are carried over; see docs/cameras.md"
+        )
     degrees = 0 if degrees % 90 else degrees % 360
     turned = {"rotate": degrees, "hflip": hflip, "vflip": vflip}
     return {key: value for key, value in turned.items() if value}
