@@ -15,6 +15,7 @@ from homeassistant.helpers import device_registry, entity_registry
 from homeassistant.setup import async_setup_component
 
 LOOPBACK = "127.0.0.1"
+NOTIFICATIONS = []
 
 
 def stay_on_loopback(event, arguments):
@@ -68,15 +69,27 @@ def describe(hass, entry):
     }
 
 
+async def notified(call):
+    """In the phone's place: it fetches the picture that the notification names."""
+    entity = call.data["data"]["image"].removeprefix("/api/image_proxy/")
+    jpeg = await call.hass.data["image"].get_entity(entity).async_image()
+    NOTIFICATIONS.append({"message": call.data["message"], "jpeg": jpeg.hex()})
+
+
 async def answer(hass, request):
     if "service" in request:
         domain, service = request["service"].split(".")
         await hass.services.async_call(domain, service, request["data"], blocking=True)
         return None
+    if "automation" in request:
+        hass.services.async_register("notify", "mobile_app_phone", notified)
+        return await async_setup_component(hass, "automation", request)
+    if "notifications" in request:
+        return NOTIFICATIONS
     if "image" in request:
         return (await hass.data["image"].get_entity(request["image"]).async_image()).hex()
     entries = entity_registry.async_get(hass).entities.values()
-    return {entry.entity_id: describe(hass, entry) for entry in entries}
+    return {entry.entity_id: describe(hass, entry) for entry in entries if entry.device_id}
 
 
 async def main():

@@ -2,16 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support.broker import Broker, free_port
 from tests.support.needs import need
 from tests.support.site import LEFT, SKY, scene, zones
+from tests.support.street import street_and_porch
 from tests.support.waiting import wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
@@ -22,8 +25,9 @@ PROBLEM, IMAGE = "binary_sensor.front_door_problem", "image.front_door_last_snap
 IN_LEFT, IN_SKY = "binary_sensor.front_door_left_motion", "binary_sensor.front_door_sky_motion"
 
 
-@pytest.fixture
-def python(tmp_path):
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("home-assistant")
     if given := os.environ.get("STIRWATCH_HA_PYTHON"):
         return given
     need(shutil.which("python3.14"), "python3.14, or STIRWATCH_HA_PYTHON")
@@ -96,3 +100,37 @@ def test_it_discovers_shows_motion_and_disarms(python, tmp_path, start_daemon, c
             ha.wait_for(ARMED, "off")
     complaints = capfd.readouterr().err
     assert "mqtt.discovery" not in complaints and "loopback only" not in complaints
+
+
+def test_it_shows_objects_and_runs_the_manuals_automation(python, tmp_path, start_daemon, model):
+    manual = (HERE.parents[1] / "docs/home-assistant.md").read_text()
+    automation = yaml.safe_load(re.search(r"```yaml\n(alias.*?)```", manual, re.DOTALL)[1])
+    person, vehicle, animal, on_porch, in_street = sensors = [
+        f"binary_sensor.front_door_{name}"
+        for name in ("person", "vehicle", "animal", "porch_person", "street_person")
+    ]
+    config = street_and_porch(tmp_path) | {"camera": "Front door", "objects": {"model": model}}
+    config["source"]["loop"] = True
+    with (
+        Broker(tmp_path) as broker,
+        home_assistant(python, tmp_path / "config", broker, free_port()) as ha,
+    ):
+        assert ha.ask(automation=[automation])
+        daemon = start_daemon(config | {"mqtt": broker.settings})
+        for sensor in vehicle, person, on_porch:
+            ha.wait_for(sensor, "on")
+        entities = ha.ask()
+        assert entities[animal]["state"] == entities[in_street]["state"] == "off"
+        assert entities[person]["attributes"]["device_class"] == "occupancy"
+
+        notification = wait_until(lambda: ha.ask(notifications=True))[0]
+        pictures = {(daemon.storage / s["path"]).read_bytes(): s for s in daemon.find("snapshot")}
+        assert "person" in pictures[bytes.fromhex(notification["jpeg"])]["objects"]
+
+        daemon.request("disarm")
+        ha.wait_for(person, "off")
+        daemon.reload(daemon.config | {"objects": {"model": tmp_path / "nowhere"}})
+        ha.wait_for(person, "unknown")
+        daemon.reload(daemon.config | {"objects": {"enabled": False}})
+        wait_until(lambda: not ha.ask().keys() & set(sensors))
+        assert MOTION in ha.ask()

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.broker import Broker
+from tests.support.receiver import receiver
 from tests.support.site import scene
 
 
@@ -19,3 +20,9 @@ def still(tmp_path_factory):
 def broker(tmp_path):
     with Broker(tmp_path) as broker:
         yield broker
+
+
+@pytest.fixture
+def server():
+    with receiver() as server:
+        yield server

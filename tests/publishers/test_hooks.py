@@ -4,8 +4,6 @@ import asyncio
 import json
 import re
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import get_args
 
@@ -23,23 +21,6 @@ from tests.support.broker import free_port
 from tests.support.parts import Parts
 from tests.support.site import LEFT, RIGHT, zones
 from tests.support.waiting import wait_until
-
-
-@pytest.fixture
-def server():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            server.requests.append((self.headers, body))
-            self.send_response(server.statuses.pop(0) if server.statuses else 200)
-            self.end_headers()
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.statuses = [], []
-        server.url = f"http://127.0.0.1:{server.server_port}/s3cret"
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        yield server
-        server.shutdown()
 
 
 def run_hook(hook, records, until, **config):
@@ -79,10 +60,12 @@ def test_the_manuals_phone_notification_sends_the_first_snapshot(start_daemon, s
     daemon.reload(still | example)
     wait_until(lambda: daemon.status()["counts"].get("reloads"))
     daemon.request("trigger")
-    daemon.wait_for("motion_end")
+    event, page = daemon.wait_for("motion_end")["event"], daemon.status()["web_url"]
     wait_until(lambda: server.requests)
     assert daemon.stop() == 0
-    [(headers, body)] = server.requests
+    [(method, _, headers, body, _)] = server.requests
+    assert (method, headers["Title"]) == ("PUT", "Motion at test")
+    assert headers["Click"] == f"{page}#/event/{event}"
     assert body == (daemon.storage / daemon.find("snapshot")[0]["path"]).read_bytes()
     assert (headers["Content-Type"], headers["Filename"]) == ("image/jpeg", "motion.jpg")
 
@@ -123,7 +106,7 @@ def test_a_flood_meets_bounded_concurrency_and_a_bounded_queue(tmp_path):
 def test_passing_failures_are_retried_and_final_ones_are_not(server):
     server.statuses = [503, 200, 404, 500, 500, 200]
     parts = run_hook({"url": server.url, "retries": 1}, [kinds.MotionStart()] * 4, succeeded(2))
-    assert [json.loads(body)["seq"] for _, body in server.requests] == [1, 1, 2, 3, 3, 4]
+    assert [json.loads(each.body)["seq"] for each in server.requests] == [1, 1, 2, 3, 3, 4]
     assert parts.drops() == {"hook_calls": 2} and not problem(parts)
 
 
@@ -142,7 +125,7 @@ def test_a_zone_filter_follows_the_event_into_its_files(server):
     ]
     hook = {"url": server.url, "zones": ["right"], "records": ["motion_start", "clip_failed"]}
     run_hook(hook, records, succeeded(2), **zones(left=LEFT, right=RIGHT))
-    assert [json.loads(body)["seq"] for _, body in server.requests] == [1, 4]
+    assert [json.loads(each.body)["seq"] for each in server.requests] == [1, 4]
 
 
 def test_every_record_type_can_be_chosen():
@@ -160,6 +143,14 @@ def test_every_record_type_can_be_chosen():
         ("{command: [cat, '{file}']}", "only snapshot and clip"),
         ("{command: [cat], records: [motion_stat]}", "motion_start"),
         ("{command: [cat], zones: [drvie]}", "no zone is called"),
+        ("{command: [cat], objects: [people]}", "one of person, vehicle, animal"),
+        ("{command: [echo, '{camra}']}", r"command.1: .* did you mean \{camera\}"),
+        ("{url: 'http://localhost/{nonsense}'}", r"write \{\{nonsense\}\}"),
+        ("{url: 'http://localhost/', headers: {A: '{Zone}'}}", "headers.A: .* not a placeholder"),
+        ("{url: 'http://{camera}.lan/'}", "part of the host"),
+        ("{url: 'http://localhost/{file}', records: [clip]}", "use `body: file`"),
+        ("{url: 'http://localhost/', form_field: photo}", "without `body: file`"),
+        ("{command: [cat], method: put}", "for a `url`"),
         ("{url: localhost/x}", "an address like"),
         ('{url: "http://localhost", headers: {A: "b\\nC: d"}}', "one-line"),
     ],
