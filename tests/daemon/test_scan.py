@@ -63,6 +63,13 @@ def test_the_table_names_the_zones(video, tmp_path):
     assert result.stderr == ""
 
 
+@pytest.mark.parametrize(("source", "ends_at"), [("usb", 0.9), ("file", 0.1)])
+def test_a_cameras_own_clip_is_not_flipped_again(video, tmp_path, source, ends_at):
+    (tmp_path / "a.yaml").write_text(f"source: {{type: {source}, path: {video}, hflip: true}}")
+    records = records_of(stirwatch("scan", video, "--json", "--config", tmp_path / "a.yaml"))
+    assert records[1]["tracks"][0]["path"][-1][1] == pytest.approx(ends_at, abs=0.15)
+
+
 def test_masks_annotated_video_and_clips(video, tmp_path):
     outputs = ["--masks", "m", "--annotated", "a.mp4", "--clips", "c"]
     result = stirwatch("scan", video, "--json", *outputs, cwd=tmp_path)

@@ -9,7 +9,7 @@ from stirwatch.cli.calibration.advice import Advice, advise
 from stirwatch.cli.calibration.fitness import UnfitError, check_quiet, check_steady
 from stirwatch.cli.calibration.plot import plot
 from stirwatch.cli.calibration.survey import Survey, live_samples, survey
-from stirwatch.cli.options import add_socket, seconds, settings_from, socket_from
+from stirwatch.cli.options import add_socket, seconds, settings_for_footage, socket_from
 from stirwatch.model.errors import StirwatchError
 from stirwatch.model.sampling import Sample
 from stirwatch.settings.root import Settings
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    settings, footage = settings_from(args), args.video or _CAMERA
+    settings, footage = settings_for_footage(args), args.video or _CAMERA
     motion = _survey(args.motion, settings) if args.motion else None
     if motion and not motion.events:
         raise UnfitError(args.motion, "no mover found; try a higher sensitivity in --config")

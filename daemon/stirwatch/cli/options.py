@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from stirwatch.model.errors import ConfigError
 from stirwatch.settings.loader import load_settings
 from stirwatch.settings.root import Settings
@@ -55,6 +57,14 @@ def _installed_config(name: str) -> Path:
 
 def settings_from(args: argparse.Namespace) -> Settings:
     return load_settings(args.config) if args.config else Settings()
+
+
+def settings_for_footage(args: argparse.Namespace) -> Settings:
+    """A camera's clips are already upright, so only a file source's flips and turn apply."""
+    settings = settings_from(args)
+    if settings.source.type == "file":
+        return settings
+    return replace(settings, source=replace(settings.source, rotate=0, hflip=False, vflip=False))
 
 
 def add_socket(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from stirwatch.analysis.kernels import ready_kernels
 from stirwatch.camera.file import MIN_FPS
-from stirwatch.cli.options import add_config, settings_from
+from stirwatch.cli.options import add_config, settings_for_footage
 from stirwatch.cli.scan_filter import kinds
 from stirwatch.cli.scan_inputs import Input, find_inputs
 from stirwatch.cli.scan_job import Job, News
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
     inputs, failures = find_inputs(args.paths, outputs)
     is_alone = [each.path for each in inputs] == args.paths[:1] == args.paths
     _check_outputs(args, inputs)
-    settings, lifetime = settings_from(args), Lifetime()
+    settings, lifetime = settings_for_footage(args), Lifetime()
     if args.masks or args.annotated:  # each picture needs a mask of its own, so skip none
         fps = settings.analysis.fps
         analysis = replace(settings.analysis, idle_fps=fps, motion_fps=fps)
