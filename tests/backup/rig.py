@@ -165,11 +165,11 @@ class Server:
             return client.connect_ex(("127.0.0.1", self.port)) == 0
 
 
-def children():
-    """The command lines of this process's children, as anyone on the machine can read them."""
-    found = []
+def children(parent=None):
+    """The command lines of a process's children by id, as anyone on the machine can read them."""
+    found = {}
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(FileNotFoundError, ProcessLookupError):
-            if f"PPid:\t{os.getpid()}\n" in (process / "status").read_text():
-                found.append((process / "cmdline").read_text())
+            if f"PPid:\t{parent or os.getpid()}\n" in (process / "status").read_text():
+                found[process.name] = (process / "cmdline").read_text()
     return found

@@ -7,12 +7,13 @@ import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from tests.backup.rig import assert_pieces_make_the_start_of, contents, pictures
-from tests.storage.volumes import tmpfs
+from tests.storage.volumes import fill, tmpfs
 from tests.support.daemon import stirwatch
 from tests.support.waiting import wait_until
 
@@ -67,7 +68,7 @@ def test_twenty_kills_among_outages_and_a_full_disk_lose_nothing(start_daemon, s
     Path(os.environ["RCLONE_CONFIG"]).write_text(server.config)
     config = {"backup": {"to": "nas:"}, "events": {"quiet_gap": "1s"}}
     chance, seen, caught = random.Random(1), {}, 0
-    with tmpfs(nas, "200m"):
+    with tmpfs(nas, "60m"):
         server.start()
         for kill in range(20):
             # Slow enough that most kills land in the middle of an upload.
@@ -80,7 +81,8 @@ def test_twenty_kills_among_outages_and_a_full_disk_lose_nothing(start_daemon, s
                 time.sleep(chance.uniform(0, 2))
                 server.start()
             elif kill % 10 == 3:
-                subprocess.run(["dd", "if=/dev/zero", f"of={nas}/.other", "bs=1M"], check=False)
+                with suppress(OSError):  # an upload may take the last bytes first
+                    fill(nas / ".other")
             elif kill % 10 == 5:
                 (nas / ".other").unlink()
             time.sleep(chance.uniform(0, 2))
@@ -94,11 +96,13 @@ def test_twenty_kills_among_outages_and_a_full_disk_lose_nothing(start_daemon, s
         daemon = start_daemon(config)
         daemon.wait_until_watching()
         daemon.request("disarm")
+        time.sleep(5)  # for the clip of any event that had begun
         wait_until(lambda: not list((daemon.storage / "partial").iterdir()))
-        wait_until(lambda: finished(nas) == stored(daemon), 300, "every file, and nothing else")
         wait_until(
-            lambda: not daemon.status()["problems"] and not daemon.status()["backup"]["files"]
+            lambda: not daemon.status()["problems"] and not daemon.status()["backup"]["files"], 300
         )
+        wait_until(lambda: not list(nas.glob(".stirwatch-*")))
+        assert finished(nas) == stored(daemon)
         assert seen.keys() <= contents(nas).keys() and not daemon.find("backup_missed")
         pieces = [pictures(path.read_bytes()) for path in nas.rglob("early/*")]
         print(f"{len(stored(daemon))} files, {len(pieces)} pieces, {caught} kills during an upload")

@@ -1,6 +1,9 @@
 """Real rclone, against its own SFTP and WebDAV servers."""
 
 import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,9 @@ from tests.storage.volumes import tmpfs
 from tests.support.waiting import wait_until
 
 
+@pytest.mark.parametrize(
+    "server", ["sftp", pytest.param("webdav", marks=pytest.mark.slow)], indirect=True
+)
 def test_an_outage_and_a_full_disk_end_with_every_file_there_once(start_camera, server, nas):
     Path(os.environ["RCLONE_CONFIG"]).write_text(server.config)
     with tmpfs(nas, "2m"):
@@ -38,11 +44,13 @@ def test_an_upload_that_is_cut_off_never_has_its_name_and_is_cleared_away(
     first = start_camera(server.to, early_video=False)
     _, clip = first.visit(8_000_000)
     wait_until(lambda: len(list(nas.glob(".stirwatch-*-video-*"))) == 2, what="the upload")
-    commands = "".join(text for text in children() if "\0serve\0" not in text)
+    commands = "".join(text for text in children().values() if "\0serve\0" not in text)
     assert "copyto" in commands and server.obscured not in commands
     server.stop()  # first, so that it can't tidy up
     first.close()
-    wait_until(lambda: not any("copyto" in text for text in children()), what="rclone to end")
+    wait_until(
+        lambda: not any("copyto" in text for text in children().values()), what="rclone to end"
+    )
     assert not list(nas.rglob(Path(clip).name))
     monkeypatch.delenv("RCLONE_BWLIMIT")
     server.start()
@@ -111,3 +119,33 @@ def test_a_mistaken_remote_is_a_problem_that_quotes_none_of_it(start_camera, to,
 def test_without_rclone_the_problem_says_how_to_get_it(start_camera, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "apt install rclone" in wait_until(start_camera("nas:").problem)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("server", ["webdav"], indirect=True)
+def test_an_upload_ends_with_a_daemon_that_is_killed_and_its_remains_go_once_unlocked(
+    start_camera, server, nas, tmp_path
+):
+    server.start()
+    code = "import sys, time, pathlib, tests.backup.rig as rig\n"
+    code += (
+        "rig.Camera(pathlib.Path(sys.argv[1]), sys.argv[2], early_video=False).visit(9_000_000)\n"
+    )
+    code += "time.sleep(300)"
+    slowly = os.environ | {"RCLONE_BWLIMIT": "20k"}
+    daemon = subprocess.Popen(
+        [sys.executable, "-c", code, tmp_path / "card", server.to], env=slowly
+    )
+    try:
+        wait_until(lambda: list(nas.glob(".stirwatch-*-video-*")), what="the upload")
+        (upload,) = (pid for pid, text in children(daemon.pid).items() if "-video-" in text)
+        os.kill(int(upload), signal.SIGSTOP)  # so the server keeps the file locked
+    finally:
+        daemon.kill()
+        daemon.wait()
+    try:
+        start_camera(server.to, early_video=False).wait_until_copied()
+        assert len(list(nas.glob(".stirwatch-*-video-*"))) == 1
+    finally:
+        os.kill(int(upload), signal.SIGCONT)
+    wait_until(lambda: not list(nas.glob(".stirwatch-*-video-*")), what="the remains to go")

@@ -11,8 +11,8 @@ _MOST_NAMESAKES = 100
 class Destination(Protocol):
     """Every call may hang. A failure is an OSError whose text holds no credential."""
 
-    def prepare(self, temporary_prefix: str) -> None:
-        """Check that it is there, and remove the unfinished files that have this prefix."""
+    def prepare(self, temporary_prefix: str) -> bool:
+        """Check that it is there, and remove this prefix's leftovers. False if some stay."""
 
     def add(self, file: BinaryIO, name: PurePosixPath, temporary: str) -> bool:
         """The file appears whole or not at all. False, with no change, if the name is taken."""

@@ -17,7 +17,7 @@ class Folder:
     def __init__(self, path: Path, ledger: Ledger) -> None:
         self._path, self._ledger = path, ledger
 
-    def prepare(self, temporary_prefix: str) -> None:
+    def prepare(self, temporary_prefix: str) -> bool:
         with self._held() as root:
             if not os.access(root, os.W_OK):
                 raise OSError(
@@ -26,6 +26,7 @@ class Folder:
             for leftover in root.glob(f"{temporary_prefix}*"):
                 with suppress(OSError):
                     leftover.unlink()
+            return not any(root.glob(f"{temporary_prefix}*"))
 
     def add(self, file: BinaryIO, name: PurePosixPath, temporary: str) -> bool:
         with self._held() as root:

@@ -35,7 +35,7 @@ class Lane:
         self.failure: str | None = None  # only once a second try has failed too
         self._cargo, self._destination, self._on_change = cargo, destination, on_change
         self._temporary_prefix = f".stirwatch-{token}-{name}-"
-        self._failures = 0
+        self._failures = self._untidy_tries = 0
         self._is_closing = False
         self._woken = threading.Event()
         # A daemon thread, so that one stuck in a share can't hold up the exit.
@@ -62,10 +62,13 @@ class Lane:
             is_closing, began_s = self._is_closing, time.monotonic()
             try:
                 if not is_prepared:
-                    self._destination.prepare(self._temporary_prefix)
+                    is_tidy = self._destination.prepare(self._temporary_prefix)
+                    self._untidy_tries = 0 if is_tidy else self._untidy_tries + 1
                     is_prepared = True
                 pause_s = self._cargo.send_next(self._send, is_retry=self._failures > 0)
                 self._failures, self.failure = 0, None
+                if pause_s is None and self._untidy_tries:  # ever more rarely: it may never work
+                    pause_s, is_prepared = FIRST_PAUSE_S * 2.0 ** min(self._untidy_tries, 16), False
             except Exception as error:
                 if self._is_closing:
                     return

@@ -19,7 +19,9 @@ from stirwatch.settings.base import KB, MB
 # `backup.to` may hold a password, so it reaches rclone in the environment, as this alias's target.
 _ALIAS = "stirwatch_backup"
 _OPTIONS = ("--retries=1", "--low-level-retries=3", "--contimeout=15s", "--buffer-size=0")
-_IF_FREE = ("--ignore-existing", "--use-json-log", "--stats=24h", "--stats-log-level=NOTICE")
+# Writing these also ends an rclone whose daemon has been killed, since nothing reads its pipe.
+_STATISTICS = ("--stats=1s", "--stats-log-level=NOTICE", "--stats-one-line")
+_IF_FREE = ("--ignore-existing", "--use-json-log")
 _SYSTEMD_VARIABLES = ("NOTIFY_SOCKET", "JOURNAL_STREAM", "INVOCATION_ID")
 _NOT_FOUND = (3, 4)
 _SILENCE_S = 20.0
@@ -55,11 +57,13 @@ class Remote:
         self._running: set[subprocess.Popen[str]] = set()
         self._is_aborted = False
 
-    def prepare(self, temporary_prefix: str) -> None:
-        with suppress(FileNotFoundError):  # the first copy makes the remote's folder
-            for name in self._run("lsf", "--files-only", f"{_ALIAS}:").stdout.splitlines():
-                if name.startswith(temporary_prefix):
-                    self._discard(name)
+    def prepare(self, temporary_prefix: str) -> bool:
+        try:
+            names = self._run("lsf", "--files-only", f"{_ALIAS}:").stdout.splitlines()
+        except FileNotFoundError:  # the first copy makes the remote's folder
+            return True
+        removed = [self._discard(name) for name in names if name.startswith(temporary_prefix)]
+        return all(removed)
 
     def add(self, file: BinaryIO, name: PurePosixPath, temporary: str) -> bool:
         if not self._can_rename:  # a bucket, where an upload appears only once it is complete
@@ -93,16 +97,18 @@ class Remote:
         size_bytes = os.fstat(descriptor).st_size
         return self._run(*words, *options, size_bytes=size_bytes, descriptors=(descriptor,))
 
-    def _discard(self, temporary: str) -> None:
-        with suppress(OSError):  # a server may still hold it locked; the next start tries again
+    def _discard(self, temporary: str) -> bool:
+        with suppress(OSError):  # a server may still hold it locked
             self._run("deletefile", f"{_ALIAS}:{temporary}")
+            return True
+        return False
 
     def _run(
         self, *words: str, size_bytes: int = 0, descriptors: tuple[int, ...] = ()
     ) -> subprocess.CompletedProcess[str]:
         silence_s = _SILENCE_S + size_bytes / _SLOWEST_CHECKSUM_BYTES_S
         limit_s = 4 * silence_s + size_bytes / _SLOWEST_LINK_BYTES_S
-        command = ["rclone", *words, *_OPTIONS, f"--timeout={silence_s:.0f}s"]
+        command = ["rclone", *words, *_OPTIONS, *_STATISTICS, f"--timeout={silence_s:.0f}s"]
         try:
             process = subprocess.Popen(
                 command,
