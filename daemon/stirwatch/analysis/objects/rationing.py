@@ -67,7 +67,7 @@ class Rationing:
         }
         for sighting in seen.sightings:
             if sighting.is_candidate and sighting.kind != "person":
-                past = self._tracks.setdefault(sighting.track, _History(now_s))
+                past = self._tracks.get(sighting.track) or _History(now_s)
                 past.seen_s = now_s
                 if past.is_due(sighting, now_s):
                     due.append((sighting, past))
@@ -77,6 +77,7 @@ class Rationing:
             is_mover = sighting.reason is Reason.MOTION
             allowance = self._for_movers if is_mover else self._for_doubts
             if len(chosen) < _MOST_IN_A_FRAME and allowance.take(now_s):
+                self._tracks[sighting.track] = past
                 past.looks, past.looked_s = past.looks + 1, now_s
                 past.largest_area = max(past.largest_area, sighting.area)
                 past.as_mover |= is_mover

@@ -65,5 +65,5 @@ def _write_video(card: Any, path: Path) -> None:
         stream = container.add_stream("libx264", rate=_VIDEO_FPS)
         stream.codec_context.width, stream.codec_context.height = _SIZE
         for _ in range(_VIDEO_FPS):
-            container.mux(stream.encode(av.VideoFrame.from_image(card)))  # type: ignore[no-untyped-call]
+            container.mux(stream.encode(av.VideoFrame.from_image(card)))
         container.mux(stream.encode(None))
