@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import itertools
 import re
 import socketserver
 import ssl
@@ -15,6 +16,7 @@ import numpy as np
 import simplejpeg
 
 from tests.cameras import scenes
+from tests.recording.numbered import number
 
 RTP_CLOCK_HZ = 90_000
 RTP_PAYLOAD_BYTES = 1400
@@ -22,16 +24,28 @@ SDP = (
     "v=0\r\ns=camera\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
     "a=fmtp:96 packetization-mode=1\r\na=control:video\r\n"
 )
+SOUND_SDP = "m=audio 0 RTP/AVP 0\r\na=control:sound\r\n"
 
 
 class NetworkCamera:
-    """Change `scene`, `size` or `silent` at any time; `stop` and `start` keep the port."""
+    """Change its habits at any time, or as arguments. `stop` and `start` keep the port."""
 
-    def __init__(self, scheme, credentials=None, fps=15, certificate=None):
+    scene, size = "yard", (320, 240)
+    silent = False  # it sends no video
+    stalled = False  # the network holds back what it sends
+    has_sound = is_numbered = False
+    codec = "libx264"
+    x264 = ""  # more parameters
+    keyframe_every_s, first_keyframe_s = 1, 0
+    framing = "--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n"
+    has_first_boundary = True
+
+    def __init__(self, scheme, credentials=None, fps=15, certificate=None, **habits):
         self.certificate, self.requests = certificate, 0
         self.scheme, self.credentials, self.fps = scheme, credentials, fps
-        self.scene, self.size, self.silent = "yard", (320, 240), False
-        self.port = 0
+        self.clock = lambda time_s: time_s
+        self.port = self.sent = 0
+        vars(self).update(habits)
         self.start()
 
     def url(self, credentials=None, path="/stream"):
@@ -85,10 +99,11 @@ class _Connection(socketserver.StreamRequestHandler):
             self.send_jpegs()
         elif method == "PLAY":
             self.reply("200 OK", "Session: 1")
-            self.send_h264()
+            self.send_video()
         else:
-            transport = "Transport: RTP/AVP/TCP;unicast;interleaved=0-1"
-            body = SDP if method == "DESCRIBE" else ""
+            channels = "2-3" if target.endswith("sound") else "0-1"
+            transport = f"Transport: RTP/AVP/TCP;unicast;interleaved={channels}"
+            body = SDP + SOUND_SDP * self.camera.has_sound if method == "DESCRIBE" else ""
             self.reply("200 OK", "Session: 1", transport, f"Content-Length: {len(body)}", body=body)
             return True
         return False
@@ -101,50 +116,84 @@ class _Connection(socketserver.StreamRequestHandler):
         self.wfile.write("\r\n".join([*first, *headers, "", body]).encode())
 
     def pictures(self):
-        rng = np.random.default_rng(0)
-        started = time.monotonic()
-        while not self.server.stopped.wait(1 / self.camera.fps):
-            if not self.camera.silent:
-                time_s = time.monotonic() - started
-                yield time_s, scenes.picture(self.camera.scene, self.camera.size, time_s, rng)
+        """None while it is silent. After a stall, what was held back comes at once."""
+        camera, rng, started = self.camera, np.random.default_rng(0), time.monotonic()
+        for index in itertools.count():
+            time_s = index / camera.fps
+            if self.server.stopped.wait(started + time_s - time.monotonic()):
+                return
+            while camera.stalled and not self.server.stopped.wait(0.01):
+                pass
+            luma = scenes.picture(camera.scene, camera.size, time_s, rng)
+            camera.sent = index
+            yield (
+                time_s,
+                None if camera.silent else number(luma, index) if camera.is_numbered else luma,
+            )
 
     def send_jpegs(self):
-        for _, luma in self.pictures():
-            jpeg = _jpeg(luma)
-            head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
-            self.wfile.write(head.encode() + jpeg + b"\r\n")
-
-    def send_h264(self):
-        encoder = av.CodecContext.create("libx264", "w")
-        encoder.width, encoder.height = self.camera.size
-        encoder.pix_fmt, encoder.time_base = "yuv420p", Fraction(1, RTP_CLOCK_HZ)
-        encoder.framerate, encoder.gop_size = self.camera.fps, self.camera.fps
-        encoder.options = {"preset": "ultrafast", "tune": "zerolatency", "qp": "22"}
-        sequence = 0
         for time_s, luma in self.pictures():
-            planes = np.vstack([luma, np.full_like(luma[::2], 128)])
-            frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
-            frame.pts = int(time_s * RTP_CLOCK_HZ)
-            for packet in encoder.encode(frame):
-                payloads = list(_rtp_payloads(bytes(packet)))
+            if luma is not None:
+                head = self.camera.framing.format(len(jpeg := _jpeg(luma)))
+                if not (time_s or self.camera.has_first_boundary):
+                    head = head.partition("\r\n")[2]
+                self.wfile.write(head.encode() + jpeg + b"\r\n")
+
+    def send_video(self):
+        camera, encoders, self.sequences = self.camera, {}, [0, 0]
+        for time_s, luma in self.pictures():
+            if camera.has_sound:
+                self.send_rtp(1, 0, round(time_s * 8000), b"\xff" * (8000 // camera.fps))
+            if luma is None:
+                continue
+            frame = av.VideoFrame.from_ndarray(
+                np.vstack([luma, np.full_like(luma[::2], 128)]), "yuv420p"
+            )
+            frame.pts = round(time_s * RTP_CLOCK_HZ)
+            if camera.codec not in encoders:
+                encoders[camera.codec] = _encoder(camera)
+            for packet in encoders[camera.codec].encode(frame):
+                if time_s < camera.first_keyframe_s and packet.is_keyframe:
+                    continue
+                payloads = list(_rtp_payloads(bytes(packet), camera.codec))
+                ticks = round(camera.clock(packet.pts / RTP_CLOCK_HZ) * RTP_CLOCK_HZ)
                 for payload in payloads:
-                    kind = 96 | 128 * (payload is payloads[-1])
-                    sequence = (sequence + 1) % 65536
-                    rtp = struct.pack("!BBHII", 0x80, kind, sequence, packet.pts, 1) + payload
-                    self.wfile.write(struct.pack("!cBH", b"$", 0, len(rtp)) + rtp)
+                    self.send_rtp(0, 96 | 128 * (payload is payloads[-1]), ticks, payload)
+
+    def send_rtp(self, track, kind, ticks, payload):
+        self.sequences[track] = sequence = (self.sequences[track] + 1) % 65536
+        rtp = struct.pack("!BBHII", 0x80, kind, sequence, ticks % 2**32, 1 + track) + payload
+        self.wfile.write(struct.pack("!cBH", b"$", 2 * track, len(rtp)) + rtp)
+
+
+def _encoder(camera):
+    encoder = av.CodecContext.create(camera.codec, "w")
+    encoder.width, encoder.height = camera.size
+    encoder.pix_fmt, encoder.time_base = "yuv420p", Fraction(1, RTP_CLOCK_HZ)
+    encoder.framerate, encoder.gop_size = camera.fps, round(camera.fps * camera.keyframe_every_s)
+    own = (
+        {"x264-params": camera.x264}
+        if camera.codec == "libx264"
+        else {"x265-params": "log-level=none"}
+    )
+    encoder.options = {"preset": "ultrafast", "tune": "zerolatency", "qp": "22", **own}
+    return encoder
 
 
 def _jpeg(luma):
     return simplejpeg.encode_jpeg(np.dstack([luma] * 3), colorsubsampling="422")
 
 
-def _rtp_payloads(access_unit):
-    """RFC 6184: small NAL units whole, large ones as FU-A fragments."""
+def _rtp_payloads(access_unit, codec):
+    """RFC 6184 and 7798: small NAL units whole, and large ones in fragments."""
     for unit in re.split(b"\0?\0\0\1", access_unit)[1:]:
         if len(unit) <= RTP_PAYLOAD_BYTES:
             yield unit
             continue
-        for at in range(1, len(unit), RTP_PAYLOAD_BYTES):
-            edges = 0x80 * (at == 1) | 0x40 * (at + RTP_PAYLOAD_BYTES >= len(unit))
+        first = 1 if codec == "libx264" else 2
+        for at in range(first, len(unit), RTP_PAYLOAD_BYTES):
+            edges = 0x80 * (at == first) | 0x40 * (at + RTP_PAYLOAD_BYTES >= len(unit))
             header = bytes([unit[0] & 0xE0 | 28, edges | unit[0] & 0x1F])
+            if first == 2:
+                header = bytes([unit[0] & 0x81 | 49 << 1, unit[1], edges | unit[0] >> 1 & 0x3F])
             yield header + unit[at : at + RTP_PAYLOAD_BYTES]

@@ -1,5 +1,3 @@
-import shutil
-import subprocess
 from contextlib import suppress
 
 import av
@@ -10,8 +8,7 @@ from PIL import Image
 from stirwatch.camera.file import FileSource
 from stirwatch.model.errors import SourceError
 from stirwatch.settings.root import Settings
-from tests.support.needs import need
-from tests.support.videos import walker_frames, write_video
+from tests.support.videos import ffmpeg, walker_frames, write_video
 
 SETTINGS = Settings()
 
@@ -33,11 +30,6 @@ def corners(picture):
 
 def read(path, **options):
     return list(FileSource(path, SETTINGS, **options).frames())
-
-
-def ffmpeg(*args):
-    need(shutil.which("ffmpeg"), "ffmpeg")
-    subprocess.run(["ffmpeg", "-v", "error", *map(str, args)], check=True)
 
 
 @pytest.mark.parametrize(

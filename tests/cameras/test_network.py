@@ -1,5 +1,6 @@
 """Network cameras, against a real server on loopback."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import av
@@ -8,10 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stirwatch.model.errors import ConfigError
-from stirwatch.model.video import Gap
+from stirwatch.model.video import Gap, Sound
+from stirwatch.pictures.decoding import Decoder
 from stirwatch.settings.camera_url import CameraUrl
 from stirwatch.settings.loader import parse_settings
 from tests.cameras.network_camera import NetworkCamera
+from tests.recording.numbered import number_in
 from tests.support.certificates import self_signed
 from tests.support.waiting import wait_until
 
@@ -149,3 +152,76 @@ def test_whatever_surrounds_it_the_password_is_not_shown(before, after):
         assert "hunter2" not in str(error)
     else:
         assert shown == "rtsp://camera:554"
+
+
+@pytest.mark.parametrize("password", ["#secret#", "p@ss#1", "a" + "!" * 46, "100%41 /?+:\u00e9"])
+def test_any_password_works_under_its_own_key_and_most_in_the_address(server, read, password):
+    server.credentials = f"admin:{password}"
+    read(f"{source(server.url())}, username: admin, password: '{password}'").wait_for_frames()
+    if "%" not in password:
+        read(source(server.url(server.credentials))).wait_for_frames()
+
+
+def test_an_address_needs_no_type():
+    assert parse_settings("source: {url: rtsp://camera/}").source.type == "url"
+
+
+@pytest.mark.parametrize("server", ["http"], indirect=True)
+@pytest.mark.parametrize(
+    "habits",
+    [{"has_first_boundary": False}, {"framing": "--frame\r\nContent-Length: 0\r\n\r\n"}],
+    ids=["no first boundary", "no length"],
+)
+def test_jpegs_come_through_careless_framing(server, read, habits):
+    vars(server).update(habits, is_numbered=True)
+    frames = read(source(server.url())).wait_for_frames(5)
+    assert [number_in(frame.full().planes[0]) for frame in frames[:5]] == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("server", ["http"], indirect=True)
+def test_a_jpeg_is_decoded_only_when_looked_at_and_no_larger_than_needed(server, read, monkeypatch):
+    widths, decode = [], Decoder.decode
+    monkeypatch.setattr(
+        Decoder,
+        "decode",
+        lambda *args: [widths.append(each[1].width) or each for each in decode(*args)],
+    )
+    frame = read(source(server.url()), "analysis: {max_width: 80}").wait_for_frames(8)[-1]
+    assert not widths
+    assert (frame.analysis().width, frame.full().width) == (80, 320) == tuple(widths)
+
+
+@pytest.mark.parametrize("server", ["rtsp"], indirect=True)
+def test_a_rare_keyframe_is_waited_for_and_the_wait_is_explained(server, read):
+    server.keyframe_every_s = server.first_keyframe_s = 5
+    reader = read(f"url: '{server.url()}', timeout: 1s")
+    reader.wait_for_health(False, True)
+    assert "no keyframe yet" in reader.records[0].detail and reader.wait_for_frames()
+
+
+@pytest.mark.parametrize("server", ["rtsp"], indirect=True)
+@pytest.mark.parametrize(("change", "normal"), [("silent", False), ("codec", "libx264")])
+def test_a_connection_that_goes_on_without_its_video_is_opened_again(server, read, change, normal):
+    server.has_sound = True
+    reader = read(f"url: '{server.url()}', timeout: 2s", "recording: {audio: true}")
+    reader.wait_for_frames()
+    setattr(server, change, "libx265")
+    reader.wait_for_health(False)
+    setattr(server, change, normal)
+    reader.wait_for_health(False, True)
+    assert reader.wait_for_frames() and any(isinstance(each, Sound) for each in reader.packets)
+
+
+@pytest.mark.parametrize("server", ["rtsp"], indirect=True)
+def test_frames_of_one_stream_may_be_converted_on_many_threads(server, read):
+    server.is_numbered = True
+    frames = read(source(server.url()), "analysis: {max_width: 160}").wait_for_frames(20)[:20]
+
+    def numbers(_):
+        return [
+            (number_in(each.full().planes[0]), number_in(each.analysis().planes[0]))
+            for each in frames * 3
+        ]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(numbers, range(4))) == [[(n, n) for n in range(20)] * 3] * 4

@@ -1,24 +1,16 @@
 """Snapshots and re-encoded clips keep the camera's colours, whichever matrix it uses."""
 
 import io
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.support.needs import need
 from tests.support.site import Site
+from tests.support.videos import ffmpeg
 
 GREEN = 40, 200, 60
 CORNER = [[0, 0], [0.1, 0], [0.1, 0.1]]
-
-
-def ffmpeg(*arguments):
-    need(shutil.which("ffmpeg"), "ffmpeg")
-    command = ["ffmpeg", "-v", "error", *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True).stdout
 
 
 def middle(picture):

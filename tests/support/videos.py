@@ -1,9 +1,13 @@
 """Small synthetic videos."""
 
+import shutil
+import subprocess
 from fractions import Fraction
 
 import av
 import numpy as np
+
+from tests.support.needs import need
 
 
 def walker_frames(duration_s, walks=((3.0, 6.0),), size=(320, 240), fps=10, seed=0):
@@ -39,3 +43,10 @@ def write_video(path, pictures, fps=10, codec="libx264", pixels="yuv420p", times
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
+
+
+def ffmpeg(*arguments):
+    """Debian's program, as a maker and a reader of video that is not ours."""
+    need(shutil.which("ffmpeg"), "ffmpeg")
+    command = ["ffmpeg", "-v", "error", *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True).stdout

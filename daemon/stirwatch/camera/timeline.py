@@ -40,13 +40,14 @@ class _Entry:
     back: float | None = None  # a B-frame's share of the way back to the leader before
     is_beside: bool = False
     time_s: float = 0.0
+    arrived_s: float = 0.0
 
 
 class Timeline:
     """For a file. Its own steps stand, except those that fall, stop or are a long pause."""
 
     def __init__(self, usual_step_s: float | None = None) -> None:
-        self._steps_s: deque[float] = deque([usual_step_s] if usual_step_s else [], maxlen=9)
+        self._steps_s: deque[float] = deque([usual_step_s] if usual_step_s else [], maxlen=16)
         self._periods_s = self._steps_s.copy()  # from frame to frame, B-frames included
         self._stamps_s: tuple[float, float] | None = None  # of the last two leaders to come in
         self._leader_s: float | None = None  # the last one placed, with its stamp and its step
@@ -117,10 +118,10 @@ class Timeline:
         return self._beside_s
 
     def _period_s(self) -> float:
-        return statistics.median(self._periods_s) if self._periods_s else self._usual_step_s()
+        return _usual(self._periods_s) or self._usual_step_s()
 
     def _usual_step_s(self) -> float:
-        return statistics.median(self._steps_s) if self._steps_s else 0.0
+        return _usual(self._steps_s)
 
 
 class LiveTimeline(Timeline):
@@ -134,7 +135,7 @@ class LiveTimeline(Timeline):
         self._now_s, self._earliest_s = now_s, earliest_s
         self._scale = 1.0  # real seconds to one of the camera's
         self._arrived_s = self._guess_s = 0.0  # of the last leader to come in
-        self._had_step = False
+        self._claimed_step_s = 0.0  # the last leader's, unless it was of no use
         self._held: list[_Entry] = []
         self._held_from_s, self._has_crept = 0.0, False
         self._least_lag_s, self._least_lag_at_s = math.inf, 0.0
@@ -145,22 +146,25 @@ class LiveTimeline(Timeline):
     def is_steady(self) -> bool:
         """Whether the camera's clock is good enough for frames to be fetched a little late."""
         is_on_time = self._arrived_s - self._guess_s < _CAUGHT_UP_S
-        return self._had_step and self._scale == 1 and is_on_time and not self._held
+        return self._claimed_step_s > 0 and self._scale == 1 and is_on_time and not self._held
 
     def add(self, item: Any, stamp_s: float | None, keyframe: bool) -> list[Placed]:
         entry, now_s = self._enter(item, stamp_s, keyframe), self._now_s()
         if entry.back is not None:
             return self._pass(entry)
         is_first = self._leader_s is None and not self._held
-        lag_before_s = self._arrived_s - self._guess_s
+        waited_s, step_before_s = now_s - self._arrived_s, self._claimed_step_s
         entry.time_s = self._guess_s = now_s if is_first else self._guess(entry, now_s)
-        self._arrived_s, lag_s = now_s, now_s - entry.time_s
+        self._arrived_s = entry.arrived_s = now_s
+        lag_s = now_s - entry.time_s
         if not self._held:
             if -_AHEAD_S < lag_s < _BEHIND_S and not (is_first and stamp_s is not None):
                 self._watch_drift(lag_s, now_s)
                 return [self._place(entry, self._lost_before(entry))]
             self._held_from_s, self._least_lag_s = now_s, math.inf
-            self._has_crept = self._had_step and abs(lag_s - lag_before_s) < _SETTLED_AFTER_S
+            # With neither a stall nor a jump to blame, the camera's clock runs at the wrong speed.
+            has_stalled = waited_s > 1.5 * self._usual_step_s() + _AHEAD_S
+            self._has_crept = 0 < self._claimed_step_s < 2.5 * step_before_s and not has_stalled
         self._held.append(entry)
         if lag_s < self._least_lag_s:
             if lag_s < self._least_lag_s - 0.01:
@@ -194,14 +198,14 @@ class LiveTimeline(Timeline):
 
     def _guess(self, entry: _Entry, now_s: float) -> float:
         """A leader's time, as long as nothing turns out to be wrong."""
-        waited_s, had_step = now_s - self._arrived_s, self._had_step
+        waited_s, had_step = now_s - self._arrived_s, self._claimed_step_s > 0
         step_s = (entry.step_s or 0.0) * self._scale
         is_a_jump = (
             step_s > 1 and step_s > max(0, now_s - self._guess_s) + 1 + 3 * self._usual_step_s()
         )
-        self._had_step = bool(step_s) and not is_a_jump
-        if self._had_step:
-            self._claimed_since_s += step_s / self._scale
+        self._claimed_step_s = 0.0 if is_a_jump else step_s / self._scale
+        if self._claimed_step_s:
+            self._claimed_since_s += self._claimed_step_s
             slew_s = min(max(self._error_s, -_SLEW * step_s), _SLEW * step_s)
             self._error_s -= slew_s
             return self._guess_s + step_s + slew_s
@@ -241,11 +245,23 @@ class LiveTimeline(Timeline):
         return round((step_s - usual_s) / self._period_s()) if step_s > 2.5 * usual_s else 0
 
 
+def _usual(steps_s: Sequence[float]) -> float:
+    """The mean without the pauses. Frames that come in bunches have no useful median."""
+    if not steps_s:
+        return 0.0
+    longest_s = max(3 * statistics.fmean(steps_s), _AHEAD_S)
+    return statistics.fmean(step_s for step_s in steps_s if step_s <= longest_s)
+
+
 def _shift(leaders: Sequence[_Entry], by_s: float, earliest_s: float) -> None:
-    """Those that would come too early are squeezed together."""
+    """Those that would come too early are squeezed together, and none is left in its future."""
     first_s, last_s = leaders[0].time_s, leaders[-1].time_s
     new_first_s = max(first_s + by_s, earliest_s)
     new_last_s = max(last_s + by_s, new_first_s + _LEAST_STEP_S * (len(leaders) - 1))
     squeeze = (new_last_s - new_first_s) / (last_s - first_s) if last_s > first_s else 1.0
     for entry in leaders:
-        entry.time_s = new_first_s + (entry.time_s - first_s) * squeeze
+        time_s = min(
+            new_first_s + (entry.time_s - first_s) * squeeze, entry.arrived_s + _CAUGHT_UP_S
+        )
+        entry.time_s = max(time_s, earliest_s)
+        earliest_s = entry.time_s + _LEAST_STEP_S / 10

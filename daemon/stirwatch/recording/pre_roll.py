@@ -156,13 +156,14 @@ class PreRoll:
         def lateness_s(ring: Ring) -> float:
             return max(ring.keyframes_s[0] - from_s, 0) + _MAIN_MAY_MISS_S * ring.stream.is_sub
 
+        def has_more(ring: Ring) -> bool:
+            return ring.is_open or ring.newest_s > from_s + _MAIN_MAY_MISS_S * ring.stream.is_sub
+
         with self._lock:
             useful = [
                 ring
                 for ring in self._rings
-                if ring.keyframes_s
-                and ring not in spent
-                and (ring.is_open or ring.newest_s > from_s)
+                if ring.keyframes_s and ring not in spent and has_more(ring)
             ]
             return min(useful, key=lateness_s, default=None)
 
