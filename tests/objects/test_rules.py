@@ -16,6 +16,7 @@ from tests.support.parts import Parts
 
 PICTURE = SimpleNamespace(width=640, height=480)
 MIDDLE, AT_EDGE, FAR = (0.4, 0.3, 0.1, 0.3), (0.0, 0.3, 0.05, 0.3), (0.4, 0.3, 0.02, 0.05)
+LOW = 0.1, 0.1, 0.3, 0.2
 
 
 def thing(track, reason=Reason.MOTION, box=MIDDLE, zone="yard", kind=None):
@@ -32,7 +33,9 @@ def looks(seconds, things_at):
     """The offset and the track of each look, at ten frames a second."""
     rations, frames = rationing.Rationing(), range(10 * seconds)
     return [
-        (n / 10, each.track) for n in frames for each in rations.choose(seen(n / 10, *things_at(n)))
+        (n / 10, each.track)
+        for n in frames
+        for each in rations.choose(seen(n / 10, *things_at(n)), 4 / 3)
     ]
 
 
@@ -48,6 +51,15 @@ def test_somebody_who_comes_near_at_last_is_looked_at_again():
 def test_a_crowd_has_a_bounded_number_of_looks():
     chosen = looks(100, lambda n: [thing(n // 20 * 40 + each) for each in range(40)])
     assert 100 <= len(chosen) <= rationing.MOVER_LOOKS + 100 * rationing.MOVER_LOOKS_PER_S
+
+
+@pytest.mark.parametrize("visitor", [thing(0), thing(0, box=LOW, zone="porch")])
+def test_a_busy_street_leaves_a_visitor_their_looks(visitor):
+    def things_at(n):
+        cars = [thing(1 + n // 5 * 4 + each, box=LOW) for each in range(4)]
+        return [*cars, visitor] if n >= 600 else cars
+
+    assert [at_s for at_s, track in looks(65, things_at) if not track] == [60, 60.5, 61, 62, 64]
 
 
 def test_a_blizzard_has_few_looks_and_leaves_a_visitor_theirs():

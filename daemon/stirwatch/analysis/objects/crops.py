@@ -9,6 +9,7 @@ from stirwatch.model.video import Picture
 
 _CROP_OF_BOX = 3.0
 _SMALLEST_CROP_PX = 96
+_MOST_STRETCH = 4 / 3
 # Balloons, a deer and the lamp of a car have each been a person at 0.7 to 0.75.
 _SURE = {"person": 0.8, "vehicle": 0.7, "animal": 0.75}
 _MAYBE_PERSON = 0.55
@@ -31,7 +32,10 @@ class Crop(NamedTuple):
     def around(cls, box: Box, picture: Picture) -> "Crop":
         """A square, moved and then cut to lie in the picture."""
         x, y, width, height = box
-        side_px = max(_CROP_OF_BOX * _longer_side_px(box, picture), _SMALLEST_CROP_PX)
+        longer_px = _longer_side_px(box, picture)
+        side_px = max(_CROP_OF_BOX * longer_px, _SMALLEST_CROP_PX)
+        # A large thing's crop is stretched to a square, so it takes no more than it must.
+        side_px = min(side_px, max(_MOST_STRETCH * min(picture.width, picture.height), longer_px))
         left, width_px = _extent(x + width / 2, side_px, picture.width)
         top, height_px = _extent(y + height / 2, side_px, picture.height)
         return cls(left, top, width_px, height_px)

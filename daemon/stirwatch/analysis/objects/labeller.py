@@ -80,7 +80,8 @@ class Labeller:
         if not asker or not (seen.sightings or analysis.event or self._answers or self._fresh):
             return
         is_allowed = asker.has_room and self._arming.covers(seen.offset_s)
-        if is_allowed and (about := self._rationing.choose(seen)):
+        aspect = analysis.picture.width / analysis.picture.height
+        if is_allowed and (about := self._rationing.choose(seen, aspect)):
             asker.ask(Question(analysis, about, Exporter.of(self._settings)))
         while self._answers:
             self._remember(self._answers.popleft())

@@ -1,6 +1,7 @@
 """Which tracks the model is asked about, and when. Time is the source's, so a scan repeats."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 from stirwatch.model.observation import Observation, Reason, Sighting
@@ -8,8 +9,11 @@ from stirwatch.model.observation import Observation, Reason, Sighting
 # After each look at a track. A first look is often at half a figure, at the picture's edge.
 _PAUSES_S = (0.5, 0.5, 1.0, 2.0, 4.0, 8.0)
 _SLOW_PAUSE_S = 30.0
+_LOOKS_IF_LABELLED = 3  # a bicycle may yet show its rider
+_LOOKS_BESIDE_PERSON = 2  # it is often a piece of them, and the alert has gone out
 _NEARER = 2.0  # a track that has grown by this much is worth a look, however many it has had
 _FORGET_AFTER_S = 60.0
+_PERSON_STAYS_S = 3.0
 _MOST_IN_A_FRAME = 3
 
 MOVER_LOOKS, MOVER_LOOKS_PER_S = 20, 1.0
@@ -17,16 +21,16 @@ DOUBT_LOOKS, DOUBT_LOOKS_PER_S = 8, 0.1
 
 
 class _Allowance:
-    """A token bucket."""
+    """A token bucket, whose lower half is kept for what is urgent."""
 
     def __init__(self, most: int, per_s: float) -> None:
         self._most, self._per_s = most, per_s
         self._left, self._counted_s = float(most), 0.0
 
-    def take(self, now_s: float) -> bool:
+    def take(self, now_s: float, is_urgent: bool) -> bool:
         self._left = min(self._most, self._left + (now_s - self._counted_s) * self._per_s)
         self._counted_s = now_s
-        if has_one := self._left >= 1:
+        if has_one := self._left >= 1 + (0 if is_urgent else self._most / 2):
             self._left -= 1
         return has_one
 
@@ -39,47 +43,72 @@ class _History:
     largest_area: float = 0.0  # at any look
     as_mover: bool = False
 
-    def is_due(self, sighting: Sighting, now_s: float) -> bool:
-        pause_s = _PAUSES_S[self.looks - 1] if 0 < self.looks <= len(_PAUSES_S) else _SLOW_PAUSE_S
-        is_new_mover = sighting.reason is Reason.MOTION and not self.as_mover
-        if is_new_mover or sighting.area >= _NEARER * self.largest_area:
-            pause_s = _PAUSES_S[0]
-        elif sighting.reason is Reason.STOPPED and self.looks > len(_PAUSES_S):
+    def is_due(self, sighting: Sighting, now_s: float, is_beside_person: bool) -> bool:
+        is_mover, waited_s = sighting.reason is Reason.MOTION, now_s - self.looked_s + 1e-3
+        if is_beside_person and self.looks >= _LOOKS_BESIDE_PERSON:
             return False
-        return now_s - self.looked_s >= pause_s - 1e-3
+        if (is_mover and not self.as_mover) or sighting.area >= _NEARER * self.largest_area:
+            return waited_s >= _PAUSES_S[0]
+        if sighting.kind and self.looks >= _LOOKS_IF_LABELLED:
+            return False
+        if self.looks <= len(_PAUSES_S):
+            return waited_s >= _PAUSES_S[self.looks - 1]
+        return is_mover and waited_s >= _SLOW_PAUSE_S
 
 
 class Rationing:
-    """Doubtful tracks have an allowance of their own, so a blizzard can't use up a visitor's."""
+    """Neither a blizzard nor a busy street can use up a visitor's looks.
+
+    Doubtful tracks have an allowance of their own. Of the rest, a track is urgent while it has
+    no label, and stands upright or is alone in a zone.
+    """
 
     def __init__(self) -> None:
         self._tracks: dict[int, _History] = {}
+        self._person_seen_s: dict[str, float] = {}  # by zone
         self._for_movers = _Allowance(MOVER_LOOKS, MOVER_LOOKS_PER_S)
         self._for_doubts = _Allowance(DOUBT_LOOKS, DOUBT_LOOKS_PER_S)
 
-    def choose(self, seen: Observation) -> list[Sighting]:
-        """Those to look at in this frame. A track is left alone once it is a person."""
-        now_s, due = seen.offset_s, []
-        self._tracks = {
-            track: past
-            for track, past in self._tracks.items()
-            if now_s - past.seen_s < _FORGET_AFTER_S
-        }
-        for sighting in seen.sightings:
-            if sighting.is_candidate and sighting.kind != "person":
-                past = self._tracks.get(sighting.track) or _History(now_s)
-                past.seen_s = now_s
-                if past.is_due(sighting, now_s):
-                    due.append((sighting, past))
-        due.sort(key=lambda each: (each[0].kind is not None, each[1].looks, -each[0].area))
+    def choose(self, seen: Observation, aspect: float) -> list[Sighting]:
+        """Those to look at in this frame, whose width over its height is `aspect`."""
+        now_s, candidates = seen.offset_s, [each for each in seen.sightings if each.is_candidate]
+        in_zone = Counter(zone for each in candidates for zone in each.zones)
+
+        def is_urgent(sighting: Sighting) -> bool:
+            is_alone = any(in_zone[zone] == 1 for zone in sighting.zones)
+            return not sighting.kind and (is_alone or sighting.box[3] > aspect * sighting.box[2])
+
+        due = self._due(candidates, now_s)
+        due.sort(key=lambda each: (not is_urgent(each[0]), each[1].looks, -each[0].area))
         chosen: list[Sighting] = []
         for sighting, past in due:
             is_mover = sighting.reason is Reason.MOTION
             allowance = self._for_movers if is_mover else self._for_doubts
-            if len(chosen) < _MOST_IN_A_FRAME and allowance.take(now_s):
+            if len(chosen) < _MOST_IN_A_FRAME and allowance.take(now_s, is_urgent(sighting)):
                 self._tracks[sighting.track] = past
                 past.looks, past.looked_s = past.looks + 1, now_s
                 past.largest_area = max(past.largest_area, sighting.area)
                 past.as_mover |= is_mover
                 chosen.append(sighting)
         return chosen
+
+    def _due(self, candidates: list[Sighting], now_s: float) -> list[tuple[Sighting, _History]]:
+        self._tracks = {
+            track: past
+            for track, past in self._tracks.items()
+            if now_s - past.seen_s < _FORGET_AFTER_S
+        }
+        due = []
+        for sighting in candidates:
+            if sighting.kind == "person":
+                self._person_seen_s |= dict.fromkeys(sighting.zones, now_s)
+                continue
+            past = self._tracks.get(sighting.track) or _History(now_s)
+            past.seen_s = now_s
+            is_beside_person = all(
+                now_s - self._person_seen_s.get(zone, -math.inf) < _PERSON_STAYS_S
+                for zone in sighting.zones
+            )
+            if past.is_due(sighting, now_s, is_beside_person):
+                due.append((sighting, past))
+        return due

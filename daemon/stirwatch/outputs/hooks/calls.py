@@ -49,6 +49,11 @@ async def try_hook(
         raise HookFailure(f"not done within {hook.timeout_s:g} s") from None
 
 
+async def load_http() -> None:
+    """The import is too slow for the loop, and too large for a camera that sees nothing."""
+    await asyncio.to_thread(importlib.import_module, "aiohttp")
+
+
 async def _run(hook: HookSettings, line: bytes, values: Values, show: Show | None) -> None:
     environment = {key: value for key, value in os.environ.items() if key not in _PRIVATE_VARIABLES}
     try:
@@ -74,7 +79,7 @@ async def _run(hook: HookSettings, line: bytes, values: Values, show: Show | Non
 
 async def _send(hook: HookSettings, line: bytes, values: Values, show: Show | None) -> None:
     """Failures never quote the URL, which is often the secret."""
-    await asyncio.to_thread(importlib.import_module, "aiohttp")  # too slow for the loop
+    await load_http()
     import aiohttp
 
     body: bytes | BinaryIO | aiohttp.FormData = line

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from stirwatch.model.problems import Problems
 from stirwatch.model.records import Activity, Health, MotionStart, Record, Snapshot
 from stirwatch.model.stats import Stats
+from stirwatch.outputs.hooks.calls import load_http
 from stirwatch.outputs.hooks.choosing import Chooser
 from stirwatch.outputs.hooks.filling import Call
 from stirwatch.outputs.hooks.hook import Hook
@@ -24,6 +25,7 @@ class HookDispatcher:
         self._hooks: dict[str, Hook] = {}
         self._events: dict[int, tuple[Story, dict[str, Chooser]]] = {}
         self._is_model_down = False
+        self._loading: asyncio.Task[None] | None = None
 
     def reconfigure(self, settings: Settings) -> None:
         wanted = settings.hooks
@@ -35,6 +37,8 @@ class HookDispatcher:
 
     def on_record(self, record: Record) -> None:
         if isinstance(record, MotionStart):
+            if not self._loading and any(hook.settings.url for hook in self._hooks.values()):
+                self._loading = asyncio.create_task(load_http())  # while the picture is made
             self._events[record.event] = Story(is_unlabelled=self._is_model_down), {}
             if len(self._events) > _REMEMBERED_EVENTS:
                 del self._events[next(iter(self._events))]
