@@ -6,7 +6,6 @@ python -m tests.benchmarks.outputs [--seconds 60] [--events 100000]
 import argparse
 import asyncio
 import json
-import math
 import re
 import statistics
 import sys
@@ -16,8 +15,7 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from stirwatch.app import run_daemon
-from stirwatch.model.status import Hub
+from stirwatch.app import App
 from stirwatch.settings.loader import load_settings
 from tests.storage.stock import stock
 from tests.support import proc
@@ -42,12 +40,7 @@ def running(folder, config, **options):
 
 
 def cpu_s(daemon):
-    """From the process's own CPU clock, as /proc counts only in hundredths of a second."""
-    return time.clock_gettime((~daemon.process.pid << 3) | 2)
-
-
-def late_frames(daemon):
-    return daemon.status()["counts"].get("late_frames", 0)
+    return proc.whole_cpu_s(daemon.process.pid)
 
 
 def idle_cost(folder, broker, seconds):
@@ -86,7 +79,6 @@ def five_viewers(folder, busy, seconds):
         running(folder, busy, command=TIMED) as alone,
         running(folder, busy, command=TIMED) as watched,
     ):
-        late_before = [late_frames(alone), late_frames(watched)]
         for index in range(len(VIEWERS)):
             threading.Thread(target=watch, args=(Site(watched), index), daemon=True).start()
         wait_until(lambda: all(received))
@@ -100,10 +92,7 @@ def five_viewers(folder, busy, seconds):
         unwatched, analysed, alone_s, watched_s, *seen = map(lambda a, b: a - b, totals(), before)
         print("Five viewers, beside a daemon with none")
         print(f"  frames analysed: {analysed}, and {unwatched} unwatched; each viewer got {seen}")
-        late = (
-            f"{late_frames(watched) - late_before[1]} against {late_frames(alone) - late_before[0]}"
-        )
-        print(f"  frames that a camera would have dropped, first visit included: {late}")
+        print(f"  dropped: {watched.status()['drops'] or 'nothing'}")
         print(f"  CPU {watched_s / alone_s:.2f}x, {proc.resident_mib(watched.process.pid):.0f} MiB")
 
 
@@ -153,21 +142,24 @@ def events_page(folder, busy, count):
 
 def run_timed_daemon(config_path):
     """The daemon, logging when each frame that starts an event arrived from the source."""
-    hub, arrived_s, least_lag_s = Hub(load_settings(config_path)), 0.0, math.inf
+    app = App(load_settings(config_path))
+    arrived_s, add = {}, app._recorder.add
 
-    def on_frame(frame):
-        nonlocal arrived_s, least_lag_s
-        arrived_s = time.monotonic()
-        lag_s = arrived_s - frame.offset_s
-        least_lag_s = min(least_lag_s, lag_s)
-        # A file waits for a slow reader. A camera would have replaced this frame with the next.
-        hub.stats.count("late_frames", lag_s - least_lag_s > 1 / frame.stream.fps)
+    def on_packet(packet):
+        arrived_s[packet.offset_s] = time.monotonic()
+        add(packet)
 
-    hub.frames.subscribe(on_frame)
-    hub.bus.subscribe(
-        lambda record: record.type == "motion_start" and print("decided", arrived_s, flush=True)
-    )
-    asyncio.run(run_daemon(hub))
+    def on_highlight(highlight):
+        if highlight.moment == "start":
+            print(
+                "decided",
+                arrived_s[min(arrived_s, key=lambda s: abs(s - highlight.analysis.frame.offset_s))],
+                flush=True,
+            )
+
+    app._recorder.add = on_packet
+    app.analyser.highlights.subscribe(on_highlight)
+    asyncio.run(app.run())
 
 
 def main():

@@ -1,12 +1,14 @@
 """A day of video through the real daemon at full speed, while things go wrong around it.
 
-Socket clients and viewers come and go, the broker restarts, the configuration is reloaded, the
+It has two streams, and objects, activity and backup are on. Socket clients and viewers
+ come and go, the broker restarts, the configuration is reloaded, the
 camera drops out, the clock steps, and another program fills the disk, which is a small tmpfs.
-It needs root, to mount that, and mosquitto.
+It needs root, to mount that, mosquitto, and the object model's folder in $STIRWATCH_MODEL.
 """
 
 import argparse
 import itertools
+import os
 import statistics
 import subprocess
 import sys
@@ -87,6 +89,9 @@ def verdicts(daemon, samples, duration_s):
     yield f"{len(started - explained)} events with neither clip nor reason", started <= explained
     in_order = [r["seq"] for r in records] == list(range(1, len(records) + 1))
     yield f"{len(records)} records, none lost or repeated", in_order
+    yield f"{len(daemon.find('activity'))} stretches of activity", bool(daemon.find("activity"))
+    clips, copied = len(daemon.find("clip")), len(list((daemon.folder / "copies").rglob("*.mp4")))
+    yield f"{copied} videos copied, for {clips} clips", copied >= clips / 2
     quarter = len(samples) // 4
     for gauge, allowance in ALLOWANCES.items():
         medians = [
@@ -106,8 +111,15 @@ def main():
         (disk := folder / "disk").mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk], check=True)
         stack.callback(subprocess.run, ["umount", disk])
+        (copies := folder / "copies").mkdir()
         broker = stack.enter_context(Broker(folder))
-        config = {"storage": {"dir": disk / "storage"}, "mqtt": broker.settings}
+        config = {
+            "storage": {"dir": disk / "storage"},
+            "mqtt": broker.settings,
+            "backup": {"to": copies},
+            "objects": {"model": os.environ["STIRWATCH_MODEL"]},
+            "source": dict.fromkeys(["url", "analysis_url"], "rtsp://scripted.invalid/"),
+        }
         command = [sys.executable, "-m", "tests.benchmarks.soak_daemon", str(duration_s)]
         daemon = Daemon(folder, config, command=command)
         stack.callback(daemon.kill)

@@ -1,4 +1,4 @@
-"""The real daemon on a scripted source at full speed. `soak` starts it."""
+"""The real daemon at full speed, on a scripted camera with two H.264 streams. `soak` starts it."""
 
 import argparse
 import asyncio
@@ -7,52 +7,89 @@ import time
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
-from stirwatch.app import run_daemon
-from stirwatch.model.status import Hub
-from stirwatch.model.video import Frame, Gap, Picture, Stream
+from stirwatch.app import App
+from stirwatch.camera import link
+from stirwatch.camera.camera import Camera
+from stirwatch.model.clock import Clock
+from stirwatch.model.video import Picture, Stream
+from stirwatch.recording import recorder
+from stirwatch.recording.encoder import Encoder
 from stirwatch.settings.loader import load_settings
 
 WIDTH, HEIGHT, FPS = 128, 96, 10
-VISIT_EVERY_S = 16
+VISIT_EVERY_S = 20
 WALK_S = 4.0, 7.0
-OUTAGE_EVERY, CLOCK_STEP_EVERY = 47, 61  # visits
-OUTAGE_S = 6.0, 11.0  # it begins while the visitor is in view
+DOUBT_EVERY, DOUBT_S = 9, (14.0, 14.7)  # visits; something shows, and goes nowhere
+OUTAGE_EVERY, CLOCK_STEP_EVERY = 47, 61
+OUTAGE_S = 6.0, 12.0  # it begins while the visitor is in view
 CLOCK_STEPS_S = -3600, 3600 + 40 * 86400, -40 * 86400
 
 
-class ScriptedCamera:
-    def __init__(self, hub, duration_s):
-        self._hub, self._duration_s = hub, duration_s
-        self._clock_s = time.time()
-        hub.bus.wall_clock = lambda: self._clock_s + hub.bus.offset_s
-        random = np.random.default_rng(0)
-        wall = random.integers(90, 170, (HEIGHT // 8, WIDTH // 8)).repeat(8, 0).repeat(8, 1)
-        self._walls = (wall + random.integers(-2, 3, (37, HEIGHT, WIDTH))).astype(np.uint8)
-        self._colour = np.full((HEIGHT // 2, WIDTH // 2), 128, np.uint8)
-
-    def frames(self):
-        stream, steps_s = Stream(WIDTH, HEIGHT, FPS, WIDTH, HEIGHT), itertools.cycle(CLOCK_STEPS_S)
-        for index in range(round(self._duration_s * FPS)):
-            offset_s = index / FPS
-            visit, time_s = divmod(offset_s, VISIT_EVERY_S)
-            if visit % CLOCK_STEP_EVERY == 3 and time_s == 6:
-                self._clock_s += next(steps_s)
-            if visit % OUTAGE_EVERY == 5 and OUTAGE_S[0] <= time_s < OUTAGE_S[1]:
-                self._hub.problems.report("camera_lost", "unplugged by the soak")
-                yield Gap(offset_s)
-                continue
-            self._hub.problems.clear("camera_lost")
-            picture = self._picture(index, time_s)
-            yield Frame(stream, offset_s, lambda p=picture: p, lambda p=picture: p)
-            time.sleep(0.0003)  # a camera would leave the other threads some time
-
-    def _picture(self, index, time_s):
-        luma = self._walls[index % len(self._walls)].copy()
+def filmed(scale, has_doubt):
+    """One visit's packets."""
+    random = np.random.default_rng(0)
+    wall = random.integers(90, 170, (HEIGHT // 8, WIDTH // 8)).repeat(8, 0).repeat(8, 1)
+    encoder = Encoder(Stream("raw", scale * WIDTH, scale * HEIGHT), FPS, 18 if scale == 1 else 35)
+    for time_s in np.arange(VISIT_EVERY_S * FPS) / FPS:
+        luma = (wall + random.integers(-3, 4, wall.shape)).astype(np.uint8)
         if WALK_S[0] <= time_s < WALK_S[1]:
             left = int((time_s - WALK_S[0]) / (WALK_S[1] - WALK_S[0]) * WIDTH * 0.9)
             luma[40:80, left : left + 12] = 30
-        return Picture("i420", (luma, self._colour, self._colour))
+        if has_doubt and DOUBT_S[0] <= time_s < DOUBT_S[1]:
+            left = 60 + round(6 * (time_s - DOUBT_S[0]))
+            luma[20:36, left : left + 6] = 30
+        encoder.load(Picture("grey", (luma.repeat(scale, 0).repeat(scale, 1),)))
+        yield encoder.encode(time_s)
+
+
+class ScriptedClock(Clock):
+    def __init__(self):
+        self.date_s = time.time()
+        super().__init__(lambda: self.date_s + self.now_s())
+
+    def offset_of(self, monotonic_s):
+        return monotonic_s
+
+
+class ScriptedCamera:
+    name, granted, blocks_for_s = "the scripted camera", "h264", 1.0
+
+    def __init__(self, app, duration_s):
+        self._app, self._frames = app, iter(range(round(duration_s * FPS)))
+        self._steps_s = itertools.cycle(CLOCK_STEPS_S)
+        self._films = {
+            (is_sub, has_doubt): list(filmed(2 - is_sub, has_doubt))
+            for is_sub in (False, True)
+            for has_doubt in (False, True)
+        }
+
+    def run(self, connection):
+        app = self._app
+        streams = [
+            replace(self._films[is_sub, False][0].stream, is_sub=is_sub) for is_sub in (False, True)
+        ]
+        analysed = itertools.count(app.stats.frames + 1)
+        for number in self._frames:
+            visit, frame = divmod(number, VISIT_EVERY_S * FPS)
+            if visit % CLOCK_STEP_EVERY == 3 and frame == 6 * FPS:
+                app.clock.date_s += next(self._steps_s)
+            if visit % OUTAGE_EVERY == 5 and frame == OUTAGE_S[0] * FPS:
+                for _ in range(round((OUTAGE_S[1] - OUTAGE_S[0]) * FPS) - 1):
+                    next(self._frames, None)
+                time.sleep(0.05)
+                raise link.CameraAwayError("unplugged by the soak")
+            app.clock.advance(number / FPS)
+            for stream in streams:
+                packet = self._films[stream.is_sub, visit % DOUBT_EVERY == 0][frame]
+                connection.put(replace(packet, stream=stream, number=number, offset_s=number / FPS))
+            # A camera would leave analysis, and the other threads, some time.
+            sent = next(analysed)
+            while app.stats.frames < sent - FPS and not connection.closing.is_set():
+                time.sleep(0.001)
+        app.lifetime.stop()
+        connection.closing.wait()
 
 
 if __name__ == "__main__":
@@ -61,6 +98,8 @@ if __name__ == "__main__":
     parser.add_argument("command", choices=["run"])
     parser.add_argument("--config", type=Path)
     args = parser.parse_args()
-    soaked = Hub(load_settings(args.config))
-    camera = ScriptedCamera(soaked, args.duration_s)
-    raise SystemExit(asyncio.run(run_daemon(soaked, args.config, source_for=lambda _: camera)))
+    soaked = App(load_settings(args.config), args.config, ScriptedClock())
+    Camera._devices = lambda _: [ScriptedCamera(soaked, args.duration_s)]
+    link.FIRST_RETRY_S = link.LONGEST_RETRY_S = 0.2
+    recorder._WORK_EVERY_S = 0.01
+    raise SystemExit(asyncio.run(soaked.run()))

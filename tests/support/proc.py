@@ -1,6 +1,7 @@
 """What Linux says about another process."""
 
 import re
+import time
 from pathlib import Path
 
 
@@ -9,6 +10,11 @@ def cpu_s(pid, leave_out=()):
     tasks = Path(f"/proc/{pid}/task").iterdir()
     counted = (task for task in tasks if not (task / "comm").read_text().startswith(leave_out))
     return sum(int((task / "schedstat").read_text().split()[0]) for task in counted) / 1e9
+
+
+def whole_cpu_s(pid):
+    """With the threads that have ended. Linux numbers a process's CPU clock after its id."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def resident_mib(pid, peak=False):

@@ -258,7 +258,8 @@ class Camera:
             elif trouble and was_up:
                 self._backlog.put(Gap(self._clock.now_s()))
         if trouble and was_up:
-            self._recording.end_stream(is_sub)
+            for each in (False, True) if is_alone else (is_sub,):
+                self._recording.end_stream(each)
         elif not (trouble or is_first):
             self._stats.count("reconnections")
         self._show_troubles(main_trouble, sub_trouble)
