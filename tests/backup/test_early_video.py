@@ -6,27 +6,48 @@ import subprocess
 
 import av
 import pytest
+from msgspec.structs import replace
 
+from stirwatch.camera.file import FileSource
 from stirwatch.model.archive import GrowingClip
+from stirwatch.model.orientation import Orientation
+from stirwatch.model.video import Packet, Sound
 from stirwatch.outputs.backup import early, excerpt
+from stirwatch.recording.mp4 import Mp4
+from stirwatch.settings.root import Settings
 from tests.backup.rig import assert_pieces_make_the_start_of, pictures
 from tests.support.needs import need
 
 CODECS = {
     "h264 with B-frames": ["libx264", "-bf", "2"],
-    "h265": ["libx265", "-tag:v", "hvc1", "-x265-params", "open-gop=0:log-level=none"],
+    "h265": ["libx265", "-x265-params", "open-gop=0:log-level=none"],
 }
 
 
 @pytest.fixture(params=CODECS)
 def clip(request, tmp_path):
-    """8 s with sound, in fragments of 1 s, with a keyframe every 2.5 s."""
+    """As the recorder writes it: turned, with sound, and a keyframe every 2.5 s."""
     need(shutil.which("ffmpeg"), "ffmpeg")
-    command = "ffmpeg -v error -f lavfi -i testsrc2=128x96:10 -f lavfi -i sine=r=8000 -t 8 -g 25"
-    command += " -frag_duration 1000000 -movflags empty_moov+default_base_moof+negative_cts_offsets"
-    path = tmp_path / "clip.mp4"
-    subprocess.run([*command.split(), "-c:v", *CODECS[request.param], path], check=True)
-    return path.read_bytes()
+    command = "ffmpeg -v error -f lavfi -i testsrc2=128x96:10 -f lavfi -i sine=r=8000 -t 9 -g 25"
+    path, items, runs = tmp_path / "camera.mkv", [], []
+    subprocess.run(
+        [*command.split(), "-c:a", "aac", "-c:v", *CODECS[request.param], path], check=True
+    )
+    list(FileSource(path, Settings(), with_sound=True).frames(items.append))
+    for item in items:
+        if isinstance(item, Packet) and (not runs or item.offset_s > runs[-1][0][0].offset_s):
+            runs.append(([], []))
+        if runs:
+            runs[-1][isinstance(item, Sound)].append(item)
+    first = runs[0][0][0]
+    mp4 = Mp4(replace(first.stream, orientation=Orientation.of(90)), first)
+    return b"".join(mp4.add(run, sounds) for run, sounds in runs)
+
+
+def sound_s(data):
+    with av.open(io.BytesIO(data)) as video:
+        packets = (each for each in video.demux() if each.stream.type == "audio" and each.size)
+        return sum(sound.samples / sound.rate for each in packets for sound in each.decode())
 
 
 class Storage:
@@ -66,11 +87,12 @@ def test_the_pieces_play_alone_and_leave_no_gap(clip, how, monkeypatch):
         video.send_next(sent, is_retry=False)
     assert next(iter(sent)) == "yard/2027-01-02/early/03-04-05_7+001.mp4"
     assert len(sent) == (4 if how == "after an outage" else len(storage.fragment_ends))
-    assert assert_pieces_make_the_start_of(clip, sent.values()) == len(pictures(clip)) == 80
+    assert assert_pieces_make_the_start_of(clip, sent.values()) == len(pictures(clip)) > 75
     for data in sent.values():
         assert (b"hvc1" in data) == (b"hvc1" in clip)
-    with av.open(io.BytesIO(list(sent.values())[1])) as piece:
-        assert sum(sound.samples for sound in piece.decode(audio=0)) > 8000
+        with av.open(io.BytesIO(data)) as piece:
+            assert next(piece.decode(video=0)).rotation == -90
+    assert sum(map(sound_s, sent.values())) > sound_s(clip) - 0.5 > 7
 
 
 def test_a_clip_that_is_finished_while_it_is_read_gives_no_piece(clip):

@@ -1,6 +1,7 @@
 """Copies the end of a growing clip into a plain MP4, from a keyframe on and without encoding."""
 
 import io
+import math
 from fractions import Fraction
 from typing import Any, BinaryIO, NamedTuple
 
@@ -10,6 +11,7 @@ from stirwatch.model.archive import GrowingClip, Originals
 from stirwatch.settings.base import MB
 
 LARGE_BYTES = 8 * MB  # an excerpt is held in memory, so it ends at the first keyframe past this
+_SOUND_LAG_S = 3  # sound is stored a fragment or two after its pictures
 
 
 class GrowingFile:
@@ -51,25 +53,30 @@ def write_excerpt(source: GrowingFile, from_keyframe: int, target: BinaryIO) -> 
             clip.seek(from_keyframe, stream=video)
         with av.open(target, "w", format="mp4") as excerpt:
             copies = {each.index: _add_copy(each, excerpt) for each in clip.streams}
-            origin_s: Fraction | None = None
-            last_keyframe = size_bytes = 0
+            start_s = from_keyframe * (video.time_base or Fraction())
+            end_s: Fraction | float = math.inf
+            last_keyframe, size_bytes = None, 0
             for packet in clip.demux():
                 if packet.pts is None or packet.dts is None:
                     continue
-                if packet.stream is video and packet.is_keyframe and packet.pts >= from_keyframe:
+                time_s, is_video = packet.pts * packet.time_base, packet.stream is video
+                if time_s > end_s + _SOUND_LAG_S:
+                    break
+                if not start_s <= time_s < end_s:
+                    continue
+                if is_video and packet.is_keyframe:
                     last_keyframe = packet.pts
                     if size_bytes > LARGE_BYTES:
-                        return Excerpt(last_keyframe, reaches_end=False)
-                    if origin_s is None:
-                        origin_s = packet.pts * packet.time_base
-                if origin_s is None or packet.pts * packet.time_base < origin_s:
+                        end_s = time_s
+                        continue
+                if is_video and last_keyframe is None:
                     continue
-                shift = round(origin_s / packet.time_base)
+                shift = round(start_s / packet.time_base)
                 packet.pts, packet.dts = packet.pts - shift, packet.dts - shift
                 packet.stream = copies[packet.stream_index]
-                size_bytes += packet.size
+                size_bytes += packet.size * is_video
                 excerpt.mux_one(packet)
-    return None if origin_s is None else Excerpt(last_keyframe, reaches_end=True)
+    return None if last_keyframe is None else Excerpt(last_keyframe, end_s == math.inf)
 
 
 def _add_copy(stream: Any, excerpt: av.container.OutputContainer) -> Any:
