@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import threading
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tests.support.waiting import wait_until
 
 # Neither width is a multiple of the stride's alignment.
 SMALL = "size: 400x224, timeout: 2s"
+CODEC = "tests.cameras.standin.codec"
 ANALYSIS = "analysis: {max_width: 200}\nrecording: {overlay: false}"
 
 
@@ -83,6 +85,69 @@ def test_settings_reach_libcamera(board, read):
     assert camera.started_with["AwbMode"].name == "Cloudy"
     assert camera.configuration.orientation.name == "Rotate180"
     assert camera.configuration.sensor_config.output_size.width == 3280
+
+
+@pytest.mark.parametrize(
+    ("sensor", "source", "mode", "warning"),
+    [
+        ("imx219", "size: 1280x720", (1640, 1232), ""),
+        ("imx219", "size: 1920x1080", (3280, 2464), ""),
+        ("imx219", "size: 1920x1080, fps: 30", (1640, 1232), ""),
+        ("ov5647", "size: 640x480", (1296, 972), ""),
+        ("ov5647", "size: 1920x1080", (2592, 1944), ""),
+        ("imx708", "size: 1280x720", (2304, 1296), ""),
+        ("imx477", "size: 1280x720", (2028, 1520), ""),
+        ("imx219", "size: 320x180, fps: 45", (1920, 1080), "middle 59% of the width"),
+        ("imx219", "size: 320x180, sensor_mode: 1920x1080", (1920, 1080), "fps up to 41"),
+        ("imx708", "size: 320x180, sensor_mode: 4608x2592", (4608, 2592), "only 14.4 frames"),
+    ],
+)
+def test_the_whole_field_is_kept_or_its_loss_is_told(
+    board, read, caplog, sensor, source, mode, warning
+):
+    board.set_state(sensor=sensor, stalled=True)  # no picture is needed, and large ones are slow
+    read(f"{source}, timeout: 20s")
+    wait_until(lambda: any(thread.name == "sensor" for thread in threading.enumerate()))
+    assert libcamera_camera().mode.size == mode
+    warnings = [each.message for each in caplog.records if each.levelname == "WARNING"]
+    assert len(warnings) == bool(warning) and warning in "".join(warnings)
+
+
+def test_no_raw_stream_is_allocated(board, read):
+    read(SMALL).wait_for_frames(1)
+    assert [each.pixel_format for each in libcamera_camera().configuration] == ["YUV420", "YUYV"]
+
+
+@pytest.mark.parametrize(("fps", "longest_us"), [(15, 66_666), (10, 100_000), (5, 120_000)])
+def test_a_lower_rate_lets_in_more_light(board, read, fps, longest_us):
+    board.set_state(exposure_us=500_000)
+    assert read(f"{SMALL}, fps: {fps}").wait_for_frames(1)[0].exposure == 2 * longest_us
+
+
+def encoder_remains():
+    """Threads that poll the encoder, and open descriptors of it."""
+    threads = [thread for thread in threading.enumerate() if "thread_poll" in thread.name]
+    return threads + [device for device in sys.modules[CODEC].OPENED if not device.closed]
+
+
+@pytest.mark.parametrize("step", ["open", "VIDIOC_S_FMT", "VIDIOC_STREAMON"])
+def test_an_encoder_that_fails_to_start_leaves_nothing_running(board, read, caplog, step):
+    board.set_state(platform="VC4", encoder_fails_at=step)
+    reader = read(SMALL)
+    reader.wait_for_frames()
+    assert "the hardware encoder can't be used" in caplog.text
+    assert {each.stream.codec for each in reader.packets} == {"raw"}
+    assert not encoder_remains()
+
+
+@pytest.mark.parametrize("size", ["1920x1080", "1920x1200", "1920x1440", "2048x512"])
+def test_the_encoder_is_not_tried_beyond_its_limits(board, read, caplog, size):
+    board.set_state(platform="VC4", stalled=True)
+    read(f"size: {size}, timeout: 20s")
+    wait_until(lambda: any(thread.name == "sensor" for thread in threading.enumerate()))
+    fits = size == "1920x1080"
+    assert len(encoder_remains()) == 2 * fits
+    assert ("too large for the hardware encoder" in caplog.text) != fits
 
 
 def test_exposure_comes_with_each_frame(board, read):

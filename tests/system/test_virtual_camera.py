@@ -28,6 +28,7 @@ def test_frames_packets_and_reopening(trixie):
     output = run_in(
         trixie,
         "python3 -m zipfile -e /share/wheels/msgspec-*.whl /share/checkout\n"
+        "python3 -m zipfile -e /share/wheels/av-*.whl /share/checkout\n"
         "PYTHONPATH=/share/checkout:/share/checkout/daemon python3 /share/virtual_camera.py",
     ).stdout
     assert "Traceback" not in output
@@ -35,6 +36,7 @@ def test_frames_packets_and_reopening(trixie):
     for seen in first, second:
         assert "analysis NV12" in seen["granted"]  # it has no YUYV
         assert seen["problems"] == {}
+        assert seen["is_rec709"] == [True, True]
         assert seen["offset_s"] > 0.5
         assert seen["small_size"] == [320, 180]
         assert seen["small_levels"] >= 6  # the colour bars

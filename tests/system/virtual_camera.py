@@ -7,7 +7,10 @@ import json
 import mmap
 import os
 import sys
+import threading
+import time
 from itertools import islice
+from types import SimpleNamespace
 from unittest.mock import MagicMock
 
 import av
@@ -17,8 +20,11 @@ sys.modules["kms"] = MagicMock()
 import picamera2  # noqa: E402
 from picamera2.allocators.allocator import Allocator  # noqa: E402
 
-from stirwatch.camera.opening import build_camera, reconnecting  # noqa: E402
-from stirwatch.model.status import Hub  # noqa: E402
+from stirwatch.camera.camera import Camera  # noqa: E402
+from stirwatch.model.bus import Bus  # noqa: E402
+from stirwatch.model.clock import Clock  # noqa: E402
+from stirwatch.model.problems import Problems  # noqa: E402
+from stirwatch.model.stats import Stats  # noqa: E402
 from stirwatch.settings.loader import parse_settings  # noqa: E402
 
 
@@ -61,20 +67,25 @@ class Mapping:
 
 
 def read_once():
-    hub = Hub(parse_settings("source: {size: 1920x1080}\nanalysis: {max_width: 320}"))
-    camera = build_camera(hub)
-    frames = reconnecting(camera, hub).frames()
-    decoder, decoded = av.CodecContext.create("h264", "r"), []
-    for frame in islice(frames, 30):
-        small, full = frame.analysis().keep(), frame.full().keep()
-        for packet in frame.packets:
-            decoded += [
-                (each.width, each.height) for each in decoder.decode(av.Packet(packet.data))
-            ]
+    settings = parse_settings("source: {size: 1920x1080}\nanalysis: {max_width: 320}")
+    clock, packets = Clock(), []
+    problems = Problems(Bus("test", clock))
+    recording = SimpleNamespace(add=packets.append, end_stream=lambda is_sub: None)
+    camera = Camera(settings, clock, problems, Stats(), recording, lambda: 0)
+    frames = camera.frames()
+    *_, frame = islice(frames, 40)
+    small, full, description = frame.analysis(), frame.full(), camera.video(lambda _: False).device
+    camera.stop()
     frames.close()
+    while any(thread.name == "camera" for thread in threading.enumerate()):
+        time.sleep(0.1)
+    decoder = av.CodecContext.create("h264", "r")
+    encoded = [av.Packet(each.data) for each in packets if each.stream.codec == "h264"]
+    decoded = [(each.width, each.height) for packet in encoded for each in decoder.decode(packet)]
     return {
-        "granted": camera.granted,
-        "problems": hub.problems.standing(),
+        "granted": description,
+        "problems": problems.standing(),
+        "is_rec709": [small.is_rec709, full.is_rec709],
         "offset_s": frame.offset_s,
         "decoded": decoded,
         "small_means": [float(plane[len(plane) // 2].mean()) for plane in small.planes],

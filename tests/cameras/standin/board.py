@@ -25,7 +25,9 @@ HEALTHY = {
     "stalled": False,
     "stop_hangs": False,
     "scene": "yard",
-    "exposure_us": 10000,
+    "exposure_us": 10000,  # that the light calls for
+    "sensor": "imx219",
+    "encoder_fails_at": None,  # "open", or the name of an ioctl
 }
 
 
@@ -74,10 +76,9 @@ def install():
         DMA_BUF_IOCTL_SYNC=termios.FIONREAD,  # harmless on a memfd
         **{f"DMA_BUF_SYNC_{flag}": 0 for flag in ("START", "END", "READ", "RW")},
     )
-    import picamera2.encoders
+    from tests.cameras.standin import codec
 
-    # picamera2's software encoder plays the Pi 4's hardware one.
-    picamera2.encoders.H264Encoder = picamera2.encoders.LibavH264Encoder
+    codec.install()
     _apply_platform()
 
 

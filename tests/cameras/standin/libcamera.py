@@ -10,13 +10,14 @@ import queue
 import sys
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from types import SimpleNamespace
 
 import numpy as np
 
 from tests.cameras import scenes
 from tests.cameras.standin import board
+from tests.cameras.standin.sensors import LONGEST_EXPOSURE_US, SENSORS
 
 _libcamera = sys.modules[__name__]
 PADDING = 255
@@ -35,9 +36,17 @@ class Size:
     width: int
     height: int
 
+    to_tuple = astuple
 
+
+@dataclass
 class Rectangle:
-    pass
+    x: int
+    y: int
+    width: int
+    height: int
+
+    to_tuple = astuple
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,7 @@ CONTROLS = [
     "ExposureTime",
     "ExposureTimeMode",
     "ExposureValue",
+    "AeExposureMode",
     "AnalogueGain",
     "AnalogueGainMode",
     "AwbMode",
@@ -61,6 +71,7 @@ FOCUS_CONTROLS = ["AfMode", "LensPosition"]
 controls = SimpleNamespace(
     **{name: ControlId(name) for name in [*CONTROLS, *FOCUS_CONTROLS, "SensorTimestamp"]},
     draft=SimpleNamespace(NoiseReductionModeEnum=SimpleNamespace(Fast=1, HighQuality=2, Minimal=3)),
+    AeExposureModeEnum=enum.Enum("AeExposureModeEnum", "Normal Short Long"),
     AfModeEnum=enum.Enum("AfModeEnum", "Manual Auto Continuous"),
     AwbModeEnum=enum.Enum(
         "AwbModeEnum", "Auto Incandescent Tungsten Fluorescent Indoor Daylight Cloudy"
@@ -78,19 +89,28 @@ class Transform:
 
 
 class ColorSpace:
-    YcbcrEncoding = SimpleNamespace(Null=None)
-    Range = SimpleNamespace(Full="full")
+    """Like the binding's, it has no `==`, and prints with its class's name."""
+
+    YcbcrEncoding = enum.Enum("YcbcrEncoding", "Null Rec601 Rec709")
+    Range = enum.Enum("Range", "Full Limited")
 
     def __init__(self, other):
-        self.primaries = getattr(other, "primaries", other)
-        self.transferFunction = self.ycbcrEncoding = self.range = None
+        vars(self).update(vars(other))
 
     def __str__(self):
-        return self.primaries
+        return f"<libcamera.ColorSpace '{self._name}'>"
 
 
-for _name in ("Sycc", "Smpte170m", "Rec709", "Raw"):
-    setattr(ColorSpace, _name, lambda name=_name: ColorSpace(name))
+def _add_colour_space(maker, name, primaries, transfer, encoding, levels):
+    facts = SimpleNamespace(_name=name, primaries=primaries, transferFunction=transfer)
+    facts.ycbcrEncoding, facts.range = ColorSpace.YcbcrEncoding[encoding], ColorSpace.Range[levels]
+    setattr(ColorSpace, maker, lambda: ColorSpace(facts))
+
+
+_add_colour_space("Raw", "RAW", "Raw", "Linear", "Null", "Full")
+_add_colour_space("Sycc", "sYCC", "Rec709", "Srgb", "Rec601", "Full")
+_add_colour_space("Smpte170m", "SMPTE170M", "Smpte170m", "Rec709", "Rec601", "Limited")
+_add_colour_space("Rec709", "Rec709", "Rec709", "Rec709", "Rec709", "Limited")
 
 
 class FrameBuffer:
@@ -116,9 +136,13 @@ class Request:
 
 
 class StreamConfiguration:
-    formats = SimpleNamespace(
-        pixel_formats=["SRGGB10_CSI2P"], sizes=lambda _: [Size(1640, 1232), Size(3280, 2464)]
-    )
+    @property
+    def formats(self):
+        modes = SENSORS[board.state()["sensor"]]
+        return SimpleNamespace(
+            pixel_formats=sorted({mode.format for mode in modes}),
+            sizes=lambda pixels: [Size(*mode.size) for mode in modes if mode.format == pixels],
+        )
 
     def validate(self):
         state = board.state()
@@ -166,22 +190,36 @@ class CameraConfiguration(list):
 
 class Camera:
     id = "/base/soc/i2c0mux/i2c@1/imx219@10"
-    properties = {ControlId("Model"): "imx219", ControlId("ColorFilterArrangement"): 0}  # noqa: RUF012
     create_request = Request
 
     def __init__(self, manager):
         self._manager = manager
         self._acquired = False
+        self.mode = None
+
+    @property
+    def properties(self):
+        return {ControlId("Model"): board.state()["sensor"], ControlId("ColorFilterArrangement"): 0}
 
     @property
     def controls(self):
         names = CONTROLS + FOCUS_CONTROLS * board.state()["focus_motor"]
-        return {ControlId(name): SimpleNamespace(min=0, max=10**6, default=0) for name in names}
+        limits = dict.fromkeys(map(ControlId, names), (0, 10**6, 0))
+        limits[controls.FrameDurationLimits] = 33333, 120000, 33333
+        crop = ControlId("ScalerCrop", ControlType.Rectangle)
+        limits[crop] = Rectangle(0, 0, 0, 0), Rectangle(65535, 65535, 65535, 65535), None
+        if self.mode:  # these two mean something only once a mode is set
+            limits[controls.FrameDurationLimits] = int(1e6 / self.mode.fps), 10**7, 33333
+            limits[crop] = Rectangle(0, 0, 64, 64), Rectangle(*self.mode.crop), None
+        return {
+            control: SimpleNamespace(min=least, max=most, default=usual)
+            for control, (least, most, usual) in limits.items()
+        }
 
     def acquire(self):
         if self._acquired or board.state()["busy"]:
             raise RuntimeError("Failed to acquire camera: Device or resource busy")
-        self._acquired = True
+        self._acquired, self.mode = True, None
 
     def release(self):
         self._acquired = False
@@ -190,7 +228,12 @@ class Camera:
         return CameraConfiguration(StreamConfiguration() for _ in roles)
 
     def configure(self, configuration):
-        self.configuration = configuration
+        self.configuration, sensor = configuration, configuration.sensor_config
+        (self.mode,) = (
+            mode
+            for mode in SENSORS[board.state()["sensor"]]
+            if (mode.size, mode.bit_depth) == (sensor.output_size.to_tuple(), sensor.bit_depth)
+        )
 
     def queue_request(self, request):
         self._queued.append(request)
@@ -198,7 +241,7 @@ class Camera:
     def start(self, values):
         self.started_with = {control.name: value for control, value in values.items()}
         self._queued, self._stopping = [], threading.Event()
-        self._sensor = threading.Thread(target=self._run_sensor, daemon=True)
+        self._sensor = threading.Thread(target=self._run_sensor, name="sensor", daemon=True)
         self._sensor.start()
 
     def stop(self):
@@ -210,7 +253,10 @@ class Camera:
     def _run_sensor(self):
         rng = np.random.default_rng(0)
         timed_out = False
-        while not self._stopping.wait(self.started_with["FrameDurationLimits"][0] / 1e6):
+        frame_us = max(self.started_with["FrameDurationLimits"][0], int(1e6 / self.mode.fps))
+        exposure_mode = self.started_with.get("AeExposureMode", controls.AeExposureModeEnum.Normal)
+        longest_us = min(frame_us, LONGEST_EXPOSURE_US[exposure_mode.name])
+        while not self._stopping.wait(frame_us / 1e6):
             state = board.state()
             # After a frontend timeout the real one delivers nothing until it is restarted.
             timed_out = timed_out or state["stalled"]
@@ -224,7 +270,8 @@ class Camera:
                     stream.draw(buffer, scenes.picture(state["scene"], size, now_ns / 1e9, rng))
             request.metadata = {
                 controls.SensorTimestamp: now_ns,
-                controls.ExposureTime: state["exposure_us"],
+                controls.ExposureTime: self.started_with.get("ExposureTime")
+                or min(state["exposure_us"], longest_us),
                 controls.AnalogueGain: 2.0,
             }
             self._manager.ready.put(request)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from stirwatch.camera.link import Connection
 from stirwatch.camera.picamera.buffers import Buffers, picture_in
-from stirwatch.camera.picamera.configuring import configure
+from stirwatch.camera.picamera.configuring import Granted, configure
 from stirwatch.camera.picamera.opening import import_picamera2, open_camera
 from stirwatch.camera.timeline import Placed
 from stirwatch.model.errors import SourceError
@@ -54,13 +54,9 @@ class PiCamera:
         granted = configure(camera, settings.source, settings.analysis)
         streams = _Streams(granted, self._settings, connection)
         is_encoded = settings.recording.enabled and start_encoder(
-            camera, settings.source, streams.take_encoded
+            camera, settings.source.bitrate, granted.fps, streams.take_encoded
         )
-        main, lores = granted["main"], granted["lores"]
-        self.granted = (
-            f"{camera.camera_properties.get('Model')}, {main['format']}, "
-            f"analysis {lores['format']} with stride {lores['stride']}"
-        )
+        self.granted = granted.description
 
         def on_request(request: Any) -> None:
             try:
@@ -80,23 +76,17 @@ class _Streams:
     """Puts the two streams on one timeline, from picamera2's thread and its encoder's."""
 
     def __init__(
-        self, granted: dict[str, Any], settings: Callable[[], Settings], connection: Connection
+        self, granted: Granted, settings: Callable[[], Settings], connection: Connection
     ) -> None:
         self._granted, self._settings, self._connection = granted, settings, connection
-        self._buffers, self._timeline, self._lock = (
-            Buffers(granted),
-            connection.timeline(),
-            threading.Lock(),
-        )
+        self._buffers, self._timeline = Buffers(granted.streams), connection.timeline()
+        self._lock = threading.Lock()
         source = settings().source
         # The sensor has flipped the picture, so that much is undone before the user's turn.
         flips = Orientation.of(0, source.hflip, source.vflip)
-        is_rec709 = str(granted["colour_space"]) == "Rec709"
-        (width, height), (small_width, small_height) = (
-            granted["main"]["size"],
-            granted["lores"]["size"],
-        )
-        self._raw = Stream("raw", width, height, flips, is_rec709=is_rec709)
+        width, height = granted.streams["main"]["size"]
+        small_width, small_height = granted.streams["lores"]["size"]
+        self._raw = Stream("raw", width, height, flips, is_rec709=granted.is_rec709)
         self._small = replace(self._raw, width=small_width, height=small_height, is_sub=True)
         self._encoded = replace(self._raw, codec="h264", is_playable=True)
         self._blanked: tuple[Polygons, float] = (), 0.0  # and since when, by the sensor's clock
@@ -113,7 +103,7 @@ class _Streams:
         if hidden != self._blanked[0]:
             self._blanked = hidden, stamp_s
         caption = exporter.caption(time.time()) if turn == UPRIGHT else ""
-        Exporter(hidden).paint(picture_in(buffer, self._granted["main"]), caption)
+        Exporter(hidden).paint(picture_in(buffer, self._granted.streams["main"]), caption)
 
     def take_request(self, request: Any, with_main: bool) -> None:
         metadata = request.get_metadata()
@@ -133,11 +123,7 @@ class _Streams:
         if keyframe and hidden != self._encoded.blanked and stamp_s >= since_s - 1e-5:
             self._encoded = replace(self._encoded, blanked=hidden)
         # The sensor's rate is fixed, so a longer step is frames that the encoder never saw.
-        steps = (
-            (stamp_s - self._main_stamp_s) * self._settings().source.fps
-            if self._main_number >= 0
-            else 1
-        )
+        steps = (stamp_s - self._main_stamp_s) * self._granted.fps if self._main_number >= 0 else 1
         self._main_number, self._main_stamp_s = self._main_number + max(1, round(steps)), stamp_s
         packet = Packet(self._encoded, self._main_number, 0.0, keyframe, data.rstrip(b"\0"))
         with self._lock:

@@ -1,21 +1,42 @@
 """Turns the source settings into a picamera2 configuration."""
 
-from typing import Any
+import logging
+from typing import Any, NamedTuple
 
 from stirwatch.camera.picamera.buffers import PACKED_FORMATS, PLANAR_FORMATS
+from stirwatch.camera.picamera.sensor_modes import (
+    Mode,
+    best_mode,
+    configured_mode,
+    offered_modes,
+    shortcomings,
+)
 from stirwatch.model.errors import SourceError
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.settings.source import SourceSettings
 
+log = logging.getLogger(__name__)
+
 ANALYSIS_FORMATS = ("YUYV", "YUV420")  # in order of preference
 BUFFER_COUNT = 6
+# The usual exposure mode stops at 1/15 s, however long a frame is. The long one goes on to 120 ms.
+_LONG_EXPOSURE_BELOW_FPS = 15
 
 
-def configure(camera: Any, source: SourceSettings, analysis: AnalysisSettings) -> dict[str, Any]:
-    """Returns what was granted, which libcamera may have changed in format and in size."""
+class Granted(NamedTuple):
+    """libcamera may have changed a stream's format and size."""
+
+    streams: dict[str, Any]
+    is_rec709: bool
+    fps: float
+    description: str
+
+
+def configure(camera: Any, source: SourceSettings, analysis: AnalysisSettings) -> Granted:
     import libcamera
 
     size, turn = source.size_px(), source.orientation()
+    modes = list(offered_modes(camera))
     controls = _controls(source, camera.camera_controls)
     for analysis_format in ANALYSIS_FORMATS:
         wanted = camera.create_video_configuration(
@@ -24,8 +45,9 @@ def configure(camera: Any, source: SourceSettings, analysis: AnalysisSettings) -
                 "size": turn.size_of(*analysis.size_for(*turn.size_of(*size))),
                 "format": analysis_format,
             },
+            raw=None,  # by default it is allocated, and synchronised with the cache at each frame
             transform=libcamera.Transform(hflip=source.hflip, vflip=source.vflip),
-            sensor=_sensor(source, camera.sensor_resolution),
+            sensor=_sensor(source, modes),
             controls=controls,
             buffer_count=BUFFER_COUNT,
             queue=False,
@@ -34,24 +56,39 @@ def configure(camera: Any, source: SourceSettings, analysis: AnalysisSettings) -
             camera.configure(wanted)
         except RuntimeError:
             continue
-        granted: dict[str, Any] = camera.camera_configuration()
-        main, lores = granted["main"]["format"], granted["lores"]["format"]
+        main, lores = (camera.camera_configuration()[name]["format"] for name in ("main", "lores"))
         if main in PLANAR_FORMATS and lores in (*PLANAR_FORMATS, *PACKED_FORMATS):
-            return granted
+            return _granted(camera, source, modes)
     raise SourceError(
         f"the camera refuses {size[0]}x{size[1]} with a YUYV or YUV420 analysis stream: choose "
         "source.size and source.sensor_mode from `rpicam-hello --list-cameras`"
     )
 
 
-def _sensor(source: SourceSettings, full_size: tuple[int, int]) -> dict[str, Any]:
-    if mode := source.sensor():
-        return {"output_size": mode[0], "bit_depth": mode[1]}
-    # The binned mode sees the whole field, and better in the dark. Left to itself, picamera2
-    # takes the mode nearest in size, which is often a narrow crop.
-    binned = (full_size[0] // 2, full_size[1] // 2)
-    is_enough = all(side >= wanted for side, wanted in zip(binned, source.size_px(), strict=True))
-    return {"output_size": binned} if is_enough else {}
+def _sensor(source: SourceSettings, modes: list[Mode]) -> dict[str, Any]:
+    if chosen := source.sensor():
+        return {"output_size": chosen[0], "bit_depth": chosen[1]}
+    if not modes:
+        return {}
+    mode = best_mode(modes, source.size_px(), source.fps)
+    return {"output_size": mode.size, "bit_depth": mode.bit_depth}
+
+
+def _granted(camera: Any, source: SourceSettings, modes: list[Mode]) -> Granted:
+    from libcamera import ColorSpace
+
+    streams = camera.camera_configuration()
+    main, lores, colours = streams["main"], streams["lores"], streams["colour_space"]
+    is_rec709 = colours is not None and colours.ycbcrEncoding == ColorSpace.YcbcrEncoding.Rec709
+    fps, about = source.fps, [str(camera.camera_properties.get("Model"))]
+    about += [main["format"], f"analysis {lores['format']} with stride {lores['stride']}"]
+    if modes:
+        mode = configured_mode(camera)
+        fps, faults = min(fps, mode.fps), list(shortcomings(mode, modes, main["size"], fps))
+        for fault in faults:
+            log.warning("%s", fault)
+        about += faults or ["sensor mode {}x{}".format(*mode.size)]
+    return Granted(streams, is_rec709, fps, ", ".join(about))
 
 
 def _controls(source: SourceSettings, offered: dict[str, Any]) -> dict[str, Any]:
@@ -66,6 +103,8 @@ def _controls(source: SourceSettings, offered: dict[str, Any]) -> dict[str, Any]
 
     if "FrameDurationLimits" in offered:
         controls["FrameDurationLimits"] = (round(1e6 / source.fps),) * 2
+    if "AeExposureMode" in offered and source.fps < _LONG_EXPOSURE_BELOW_FPS:
+        controls["AeExposureMode"] = known.AeExposureModeEnum.Long
     if source.autofocus:
         ask("autofocus", "AfMode", known.AfModeEnum.Continuous)
     if source.focus_distance:
