@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-import av
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -100,11 +99,7 @@ def encrypted(request, tmp_path):
 def test_a_camera_that_proves_itself_or_need_not(encrypted, read):
     address = source(encrypted.url("admin:right"))
     read(f"{address}, check_certificate: false").wait_for_frames()
-    trusting = read(f"{address}, ca_file: {encrypted.certificate}")
-    if encrypted.scheme == "rtsps" and av.library_versions["libavformat"] < (62,):
-        assert "before version 8" in trusting.failure()
-    else:
-        trusting.wait_for_frames()
+    read(f"{address}, ca_file: {encrypted.certificate}").wait_for_frames()
 
 
 @pytest.mark.parametrize("trusted", ["the system's", "another", "another address's", "garbage"])

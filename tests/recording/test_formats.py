@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from stirwatch.camera.file import FileSource
-from stirwatch.cli.scan_outputs import Scan
+from stirwatch.cli.scan_outputs import Outputs, Scan
 from stirwatch.model.orientation import Orientation
 from stirwatch.pictures.export import Exporter
 from stirwatch.recording.playable import playable_copy
@@ -41,7 +41,7 @@ def cut(video, folder, **config):
     config = {"detection": IGNORE_THE_CODE, "events": {"quiet_gap": "1s", "linger": "1s"}, **config}
     scan, records = Scan(settings := parse_settings(json.dumps(config))), []
     scan.bus.subscribe(records.append)
-    scan.run(FileSource(video, settings, with_sound=True), clips=folder / "cut")
+    scan.run(FileSource(video, settings, with_sound=True), Outputs(clips=folder / "cut"))
     return [record for record in records if record.type == "clip"]
 
 

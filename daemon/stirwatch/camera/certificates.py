@@ -3,14 +3,8 @@
 import socket
 import ssl
 
-import av
-
-from stirwatch.model.errors import SourceError
 from stirwatch.settings.camera_url import CameraUrl
 from stirwatch.settings.source import SourceSettings
-
-_CHECKS_RTSPS = av.library_versions["libavformat"] >= (62,)
-_OR_UNCHECKED = "set source.check_certificate to false"
 
 
 def tls_options(url: CameraUrl, source: SourceSettings) -> dict[str, str]:
@@ -18,10 +12,6 @@ def tls_options(url: CameraUrl, source: SourceSettings) -> dict[str, str]:
         return {}
     if not source.check_certificate:
         return {"tls_verify": "0"}
-    if url.scheme == "rtsps" and not _CHECKS_RTSPS:
-        raise SourceError(
-            f"FFmpeg before version 8 can't check the certificate of {url}: {_OR_UNCHECKED}"
-        )
     # PyAV's own FFmpeg looks for authorities where the machine that built it kept them.
     authorities = source.ca_file or ssl.get_default_verify_paths().cafile
     return {"tls_verify": "1"} | ({"ca_file": str(authorities)} if authorities else {})
@@ -41,7 +31,7 @@ def certificate_fault(url: CameraUrl, source: SourceSettings) -> str | None:
     except ssl.SSLCertVerificationError as error:
         return (
             f"has a certificate that can't be trusted ({error.verify_message}): "
-            f"give its certificate as source.ca_file, or {_OR_UNCHECKED}"
+            "give its certificate as source.ca_file, or set source.check_certificate to false"
         )
     except OSError:
         pass

@@ -22,17 +22,8 @@ _UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
 # These don't say when a B-frame is shown, but frames do leave the decoder in order.
 _UNORDERED_FORMATS = ("avi", "h264", "hevc")
 
-# Cameras write titles in any encoding. Before version 19, PyAV refuses all but UTF-8 unless told.
-_ANY_TAGS: dict[str, Any] = (
-    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-)
 # Options are given before the format is known, so some are for other formats.
 warnings.filterwarnings("ignore", "The demuxer did not use these options")
-
-
-def open_input(address: str, **options: Any) -> InputContainer:
-    container: InputContainer = av.open(address, "r", **(options | _ANY_TAGS))
-    return container
 
 
 def video_stream(container: InputContainer) -> VideoStream:
@@ -121,7 +112,7 @@ class Demuxer:
             codec,
             0,
             0,
-            orientation=Orientation.of(-getattr(frame, "rotation", 0)) if frame else UPRIGHT,
+            orientation=Orientation.of(-frame.rotation) if frame else UPRIGHT,
             pixel_shape=believable(video.sample_aspect_ratio),
             sound=sound_format(container) if self._with_sound else None,
             is_sub=self._is_sub,

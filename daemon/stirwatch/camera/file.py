@@ -10,7 +10,7 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from stirwatch.camera.demuxing import Demuxer, demux, open_input, video_stream
+from stirwatch.camera.demuxing import Demuxer, demux, video_stream
 from stirwatch.camera.describing import Describer
 from stirwatch.camera.frames import FrameMaker
 from stirwatch.camera.timeline import Timeline
@@ -134,7 +134,7 @@ def holds_video(path: Path) -> bool:
 
 def _opened(path: Path) -> InputContainer:
     # To FFmpeg a name could be a protocol (`rtsp:x`) or a numbering pattern (`100%d.png`).
-    return open_input(f"file:{path}", container_options={"pattern_type": "none"})
+    return av.open(f"file:{path}", "r", container_options={"pattern_type": "none"})
 
 
 def _stated_fps(container: InputContainer, video: VideoStream) -> float:

@@ -1,6 +1,5 @@
 """A network camera: RTSP, JPEGs over HTTP, or whatever else FFmpeg finds at an HTTP address."""
 
-import logging
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -9,7 +8,7 @@ import av
 from av.container import InputContainer
 
 from stirwatch.camera.certificates import certificate_fault, tls_options
-from stirwatch.camera.demuxing import Demuxer, demux, open_input
+from stirwatch.camera.demuxing import Demuxer, demux
 from stirwatch.camera.link import OPENING_TIMEOUTS, CameraAwayError, Connection
 from stirwatch.camera.timeline import LiveTimeline
 from stirwatch.model.errors import SourceError
@@ -31,8 +30,6 @@ class NetworkCamera:
         self.name = f"the camera at {self._url}"
         self.granted = ""
         self.blocks_for_s = OPENING_TIMEOUTS * self._source.timeout_s + NAME_LOOKUP_S
-        # Older PyAV passes on FFmpeg's log, which quotes the whole address.
-        logging.getLogger("libav").setLevel(logging.CRITICAL + 1)
 
     def run(self, connection: Connection) -> None:
         # `from None`, and only the cause: the exceptions themselves quote the whole address.
@@ -60,7 +57,7 @@ class NetworkCamera:
         timeout_s, with_sound = self._source.timeout_s, self._settings().recording.audio
         timeouts_s = OPENING_TIMEOUTS * timeout_s, OPENING_TIMEOUTS * timeout_s
         options = self._options(with_sound)
-        with open_input(self._url.secret, options=options, timeout=timeouts_s) as container:
+        with av.open(self._url.secret, "r", options=options, timeout=timeouts_s) as container:
             if not container.streams.video:
                 raise SourceError(
                     f"{self.name} sends no video: check the path in source.{self._key}"

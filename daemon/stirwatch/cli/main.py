@@ -35,7 +35,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     # No code here uses BLAS, whose idle threads would cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(level=logging.WARNING, format="stirwatch: %(message)s")
-    logging.getLogger("libav").setLevel(logging.CRITICAL)  # where PyAV before 13 logs every hiccup
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)

@@ -1,17 +1,15 @@
 """Muxes H.264 or H.265, and sound, into fragmented MP4, in memory.
 
-Each fragment is playable once it is on disk. With FFmpeg 7.1 or later, the ending turns the file
-into a plain MP4 in place, so that a player needn't read every fragment to learn its length.
+Each fragment is playable once it is on disk. The ending turns the file into a plain MP4 in place,
+so that a player needn't read every fragment to learn its length.
 """
 
 import io
 import logging
 import statistics
-import struct
 from collections import deque
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any
 
 import av
 
@@ -26,12 +24,8 @@ TIME_BASE = Fraction(1, TICKS_A_SECOND)
 FRAGMENT_S = 1.0
 START_TAG = "start_s="  # in the comment, so that a salvaged clip still knows its place
 
-_HAS_FFMPEG_7_1 = av.library_versions["libavformat"] >= (61, 7)
-_PLAIN_AT_END = "+hybrid_fragmented" if _HAS_FFMPEG_7_1 else ""
-# Bookworm's FFmpeg has to decode a picture to learn its size.
-_PROBING = {"skip_frame": "all"} if _HAS_FFMPEG_7_1 else {}
 _OPTIONS = {
-    "movflags": "empty_moov+default_base_moof+negative_cts_offsets" + _PLAIN_AT_END,
+    "movflags": "empty_moov+default_base_moof+negative_cts_offsets+hybrid_fragmented",
     "frag_duration": str(round(FRAGMENT_S * 1e6)),
     "flush_packets": "1",
     "video_track_timescale": str(TICKS_A_SECOND),
@@ -49,28 +43,29 @@ class Mp4:
 
     def __init__(self, stream: Stream, first: Packet) -> None:
         assert isinstance(first.data, bytes)
-        self._start_s, self._quarter_turns = first.offset_s, stream.orientation.quarter_turns
+        self._start_s = first.offset_s
         self._file = _Collector()
         self._container = av.open(self._file, "w", format="mp4", options=dict(_OPTIONS))
         self._container.metadata["comment"] = f"{START_TAG}{first.offset_s:.3f}"
         self._sound: SoundTrack | None = None
         try:
-            # Copying a demuxed stream is the way to mux without an encoder in every PyAV release.
+            # Copying a demuxed stream is the way to mux without an encoder.
             with av.open(
-                io.BytesIO(first.data), "r", format=stream.codec, options=dict(_PROBING)
+                io.BytesIO(first.data), "r", format=stream.codec, options={"skip_frame": "all"}
             ) as sample:
                 template = sample.streams.video[0]
                 if not template.codec_context.width:
                     raise ValueError("the keyframe has no parameter sets")
-                self._stream = _add_copy_of(template, self._container)
+                self._stream = self._container.add_stream_from_template(template, opaque=True)
             self._stream.codec_context.sample_aspect_ratio = stream.pixel_shape
+            if quarter_turns := stream.orientation.quarter_turns:
+                self._stream.set_display_rotation(-90 * quarter_turns)
             if stream.codec == "hevc":
                 self._stream.codec_context.codec_tag = "hvc1"  # Apple's players take no other
             self._add_sound(stream)
             self._container.start_encoding()
         except av.FFmpegError as error:
             raise ValueError(str(error)) from error
-        self._header = self._turned(self._file.take())
         self._frames_refused = 0
         self._last_ticks = -1
         self._steps_ticks: deque[int] = deque(maxlen=9)
@@ -105,7 +100,7 @@ class Mp4:
         if self._sound:
             for sound in sounds:
                 self._container.mux(list(self._sound.add(sound)))
-        return self._take()
+        return self._file.take()
 
     def finish(self, frames_dropped: int = 0) -> Ending:
         if self._sound:
@@ -113,12 +108,7 @@ class Mp4:
         self._container.close()
         duration_s = (self._last_ticks + self._frame_ticks()) / TICKS_A_SECOND
         facts = ClipFacts(self._start_s, duration_s, frames_dropped + self._frames_refused)
-        tail = self._turned(self._take()) if _HAS_FFMPEG_7_1 else self._take()
-        return Ending(tail, tuple(self._file.patches), facts)
-
-    def _take(self) -> bytes:
-        header, self._header = self._header, b""
-        return header + self._file.take()
+        return Ending(self._file.take(), tuple(self._file.patches), facts)
 
     def _frame_ticks(self) -> int:
         return statistics.median_low(self._steps_ticks) if self._steps_ticks else _LONE_FRAME_TICKS
@@ -131,27 +121,6 @@ class Mp4:
                 log.warning(
                     "the clip has no sound: %s can't be decoded (%s)", stream.sound.codec, error
                 )
-
-    def _turned(self, data: bytes) -> bytes:
-        """Sets the video track's matrix in the last `moov`, which not every PyAV can do."""
-        if not self._quarter_turns or (movie_at := data.rfind(b"mvhd")) < 0:
-            return data
-        header_at = data.index(b"tkhd", movie_at)
-        matrix_at = header_at + (56 if data[header_at + 4] else 44)
-        width, height = struct.unpack_from(">2i", data, matrix_at + 36)
-        one = 1 << 16
-        a, b, x, y = ((0, one, height, 0), (-one, 0, width, height), (0, -one, 0, width))[
-            self._quarter_turns - 1
-        ]
-        matrix = struct.pack(">9i", a, b, 0, -b, a, 0, x, y, 1 << 30)
-        return data[:matrix_at] + matrix + data[matrix_at + 36 :]
-
-
-def _add_copy_of(template: "av.VideoStream", container: Any) -> Any:
-    if not hasattr(container, "add_stream_from_template"):  # before PyAV 14
-        return container.add_stream(template=template)
-    # Unless it is opaque, PyAV 14 opens x264 and stores x264's parameter sets.
-    return container.add_stream_from_template(template, opaque=True)
 
 
 class _Collector:

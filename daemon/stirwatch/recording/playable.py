@@ -36,7 +36,7 @@ def playable_copy(source: Path, target: Path) -> None:
                     continue
                 for frame in video.decode(packet):
                     if copy is None:
-                        turn = Orientation.of(-getattr(frame, "rotation", 0))
+                        turn = Orientation.of(-frame.rotation)
                         convert = Converter(stream, turn, stream.turned_size(turn))
                         copy = VideoFile(
                             file, Encoder(stream, float(video.average_rate or 15), 23, turn)
