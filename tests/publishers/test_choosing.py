@@ -147,6 +147,16 @@ def test_other_records_wait_until_their_event_matches(called, hook, offsets):
     assert called(BUSY, **hook) == offsets
 
 
+def test_somebody_known_before_the_start_is_sent_in_the_picture_chosen_for_them(called):
+    records = [
+        start(0),
+        picture(2, "start", WALKER),
+        found(1, *WALKER),
+        picture(1, "object", WALKER),
+    ]
+    assert called(records, records=["snapshot"], objects=["person"]) == [1]
+
+
 def test_a_picture_that_a_slow_disk_delays_is_not_taken_for_a_second_visit(called):
     records = [start(0), update(8, "street", "porch"), update(20, "street")]
     records += [picture(8, "zone", VISITOR), picture(9, "object", VISITOR)]

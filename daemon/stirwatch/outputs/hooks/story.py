@@ -29,7 +29,10 @@ def subjects(zones: Iterable[str], kind: Kind | None = None) -> set[Subject]:
 
 
 def subjects_shown(snapshot: Snapshot) -> set[Subject]:
-    return subjects(()).union(*(subjects(mover.zones, mover.kind) for mover in snapshot.movers))
+    """A kind that is known at the start gets a picture chosen for it, which is the one to send."""
+    has_kinds = snapshot.moment != "start"
+    shown = (subjects(each.zones, each.kind if has_kinds else None) for each in snapshot.movers)
+    return subjects(()).union(*shown)
 
 
 class Story:
