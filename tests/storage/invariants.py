@@ -5,13 +5,39 @@ from collections import Counter
 from PIL import Image
 
 from stirwatch.storage.browsing import Browser
+from stirwatch.storage.layout import FOOTAGE_FOLDERS
 from tests.recording.numbered import play
-from tests.recording.rig import logged, named_files, stored_files
+from tests.recording.rig import logged
+
+
+def footage_on_disk(root):
+    paths = (path for folder in FOOTAGE_FOLDERS for path in (root / folder).rglob("*"))
+    return {str(path.relative_to(root)) for path in paths if path.is_file()}
+
+
+def footage_named(records):
+    keys = ("path", "mask", "snapshot")
+    return {record[key] for record in records for key in keys if record.get(key)}
+
+
+def footage_listed(root):
+    browser, paths = Browser(root), set()
+    for day, _ in browser.days():
+        timeline = browser.timeline(day)
+        paths |= {path for e in timeline.events for path in e.clips + e.snapshots + e.masks}
+        paths |= {each.snapshot for each in timeline.activity if each.snapshot}
+        parts = [*timeline.segments, *(part for a in timeline.activity for part in a.parts)]
+        paths |= {part.path for part in parts if not part.removed}
+    return paths
+
+
+def used_bytes(root):
+    return sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
 
 
 def check_folder(root):
-    """Returns the log's records, and each clip as played."""
-    records, files = logged(root), stored_files(root)
+    """Returns the log's records, and each video as played."""
+    records, files = logged(root), footage_on_disk(root)
     seqs = [record["seq"] for record in records]
     assert seqs == sorted(set(seqs))
     lines = sum(len(path.read_bytes().splitlines()) for path in (root / "events").iterdir())
@@ -20,13 +46,14 @@ def check_folder(root):
     assert all(path.stat().st_size for path in root.rglob("*") if path.is_file())
 
     events = Browser(root).events(limit=10**6)
-    assert files == {path for e in events for path in e.clips + e.snapshots + e.masks}
+    assert files == footage_listed(root)
+    assert files <= footage_named(records), "a file has no record"
     assert all(event.duration_s is not None for event in events), "an event was left open"
     ends = Counter(record["event"] for record in records if record["type"] == "motion_end")
     assert all(ends[r["event"]] == 1 for r in records if r["type"] == "motion_start")
-    assert max(Counter(r["path"] for r in records if "path" in r).values(), default=1) == 1
+    assert max(Counter(p for r in records for p in footage_named([r])).values(), default=1) == 1
     for event in events:  # whole, or gone
-        assert named_files(r for r in records if r.get("event") == event.event) <= files
+        assert footage_named(r for r in records if r.get("event") == event.event) <= files
 
     for path in files:
         if not path.endswith(".mp4"):

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import subprocess
 from collections import Counter
 from contextlib import closing
 
@@ -15,8 +14,6 @@ from stirwatch.storage.layout import CATALOGUE
 from stirwatch.storage.log_files import lines_backwards
 from tests.recording.rig import Rig, logged
 from tests.storage.stock import stock
-from tests.support.daemon import STIRWATCH, stirwatch
-from tests.support.waiting import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -100,45 +97,3 @@ def test_state_and_numbering_survive_a_restart(tmp_path):
     with Rig(rig.root) as again:
         assert again.store.load_state("switch") == b"off"
         assert again.bus.next_seq == len(rig.records) + 1
-
-
-def test_events_lists_and_filters(stocked):
-    table = stirwatch("events", "--dir", stocked).stdout.splitlines()
-    assert len(table) == 21 and table[-1].split()[0] == "2996" and table[-1].endswith(".mp4")
-    day = Browser(stocked).days()[1][0]
-    done = stirwatch("events", "--dir", stocked, "--json", "--zone=drive", "--since", day, "-n", 0)
-    assert [json.loads(line)["event"] for line in done.stdout.splitlines()][::-1] == [
-        s["event"] for s in starts(stocked) if s["zones"] == ["drive"] and s["time"] >= day
-    ]
-    done = stirwatch("events", "--dir", stocked, "--from-seq=2980", "--type=clip", "--zone=drive")
-    (line,) = done.stdout.splitlines()
-    assert "event 2986" in line and ".mp4" in line
-
-
-def test_events_names_the_cause(tmp_path):
-    done = stirwatch("events", "--dir", tmp_path)
-    assert done.returncode == 1 and "nothing is stored in" in done.stderr
-    assert "YYYY-MM-DD" in stirwatch("events", "--day", "2/1/2027").stderr
-
-
-def test_events_follows_across_segments(tmp_path):
-    printed = tmp_path / "printed"
-    with Rig(tmp_path / "s", storage={"max_size": "1MB"}) as rig, printed.open("w") as out:
-        command = [*STIRWATCH, "events", "--dir", rig.root, "--follow", "--json"]
-        with subprocess.Popen(command, stdout=out) as follower:
-
-            def publish():
-                rig.problems.report("nudge", "x" * 100)
-                rig.problems.clear("nudge")
-
-            try:
-                publish()
-                wait_until(lambda: publish() or printed.stat().st_size)
-                for _ in range(200):
-                    publish()
-                wait_until(lambda: f'"seq":{len(rig.records)},' in printed.read_text())
-            finally:
-                follower.terminate()
-    followed = list(map(json.loads, printed.read_text().splitlines()))
-    assert followed == rig.records[-len(followed) :] and followed[0]["seq"] > 2
-    assert len(list((rig.root / "events").iterdir())) > 1

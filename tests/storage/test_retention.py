@@ -5,15 +5,11 @@ import pytest
 
 from stirwatch.storage import clock, retention
 from tests.recording.rig import Rig, logged, stored_files
-from tests.storage.invariants import check_folder
+from tests.storage.invariants import check_folder, used_bytes
 from tests.storage.stock import stock
 from tests.support.waiting import wait_until
 
 HOUR_S = 3600
-
-
-def used_bytes(root):
-    return sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
 
 
 def ids(rig):

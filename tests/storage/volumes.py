@@ -1,10 +1,13 @@
 """Small real file systems, mounted inside a test's own folder."""
 
+import ctypes
 import os
 import subprocess
 from contextlib import contextmanager
 
 from tests.support.needs import need
+
+_CAPABILITY_VERSION_3 = 0x20080522
 
 
 def run(*command):
@@ -43,3 +46,17 @@ def fill(path):
     """Somebody else takes every free byte."""
     with path.open("ab", buffering=0) as file:
         file.write(bytes(free_bytes(path.parent)))
+
+
+@contextmanager
+def unprivileged():
+    """Permissions bind this thread and those that it starts, as they bind the service's user."""
+    libc, header = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
+    before = (ctypes.c_uint32 * 6)()  # effective, permitted and inheritable, in two halves
+    assert libc.capget(header, before) == 0
+    without = (ctypes.c_uint32 * 6)(0, *before[1:3], 0, *before[4:])
+    assert libc.capset(header, without) == 0
+    try:
+        yield
+    finally:
+        libc.capset(header, before)

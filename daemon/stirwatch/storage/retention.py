@@ -59,7 +59,9 @@ class Retention:
 
     @property
     def pinned_bytes(self) -> int:
-        return self._catalogue.kept_bytes + self._catalogue.stuck_bytes
+        """What retention can't free: kept and stuck footage, and the books that it needs."""
+        footage_bytes = self._catalogue.kept_bytes + self._catalogue.stuck_bytes
+        return footage_bytes + min(footage_bytes, self._books_bytes())
 
     def obstacle(self) -> str:
         """What keeps old footage from being deleted, if anything does."""
@@ -124,9 +126,12 @@ class Retention:
             self._catalogue.check_once()
             self._delete(self._removals.doomed())
 
+    def _books_bytes(self) -> int:
+        return self._catalogue.own_bytes + sum(list(self._log.sizes.values()))
+
     def _measure(self, writing: Writing) -> None:
-        log_bytes = sum(list(self._log.sizes.values()))
-        self.used_bytes = self._catalogue.size_bytes + log_bytes + writing.partial_bytes
+        stored_bytes = self._catalogue.footage_bytes + self._books_bytes()
+        self.used_bytes = stored_bytes + writing.partial_bytes
         self.free_bytes = self._volume.free_bytes()
         room_bytes = self.used_bytes + self.free_bytes
         max_bytes, floor_bytes = self._settings.max_size_bytes, self._settings.min_free_bytes

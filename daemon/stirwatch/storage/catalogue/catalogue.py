@@ -29,8 +29,8 @@ class Catalogue:
         beat: Callable[[], None] = lambda: None,
         kept_stems: Callable[[], frozenset[str]] = frozenset,
     ) -> None:
-        self.seq = self.events = self.size_bytes = 0  # the size includes the catalogue's own
-        self.kept_bytes = self.stuck_bytes = 0
+        self.seq = self.events = self.own_bytes = 0
+        self.footage_bytes = self.kept_bytes = self.stuck_bytes = 0
         self.is_new = False  # it has yet to be compared with everything on the disk
         self.is_checked = False
         self._root, self._path = root, root / CATALOGUE
@@ -161,9 +161,9 @@ class Catalogue:
             totals, copy = db.execute("SELECT * FROM totals").fetchall()
             if totals != copy:
                 raise DamagedCatalogueError
-            self.seq, self.events, files_bytes, self.is_new = totals
+            self.seq, self.events, self.footage_bytes, self.is_new = totals
             self.kept_bytes, self.stuck_bytes = (
                 int(db.execute(f"{bytes_of} WHERE {test})").fetchone()[0])
                 for test in ("kept", "stuck")
             )
-        self.size_bytes = files_bytes + self._path.stat().st_size
+        self.own_bytes = self._path.stat().st_size
