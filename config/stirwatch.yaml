@@ -129,7 +129,7 @@ health:
   # Report a covered or turned camera. Switch off for one that pans by itself.
   #tampering: true
 
-# Where events, masks, snapshots and clips are kept, and how many. The oldest go first.
+# Where footage is stored, and how much. Segments go first, then activity, then old events.
 storage:
   # The folder for everything stored.
   #dir: /var/lib/stirwatch
@@ -137,7 +137,7 @@ storage:
   #max_size: 8GB
   # Space to leave free on the volume. Unset: 500MB, or less on a small volume.
   #min_free:
-  # Delete events this old, while the clock is synchronised. At least 1min.
+  # Delete footage this old, unless it is kept. Needs a synchronised clock. At least 1min.
   #max_age:
 
 # Clips of events.

@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from stirwatch.storage.browsing import Browser
+from stirwatch.storage.catalogue.database import check_every_page
 from stirwatch.storage.layout import CATALOGUE
 from tests.recording.rig import Rig
 from tests.storage.stock import stock
@@ -23,18 +25,35 @@ def timed(work):
     return (time.perf_counter() - began_s) * 1000
 
 
+def start(root, storage):
+    rig = Rig(root, storage=storage).__enter__()
+    wait_until(lambda: rig.store.is_settled and rig.store.usage().used_bytes, 600)
+    return rig
+
+
 def measure(root, count):
     stock(root, count)
-    rig = Rig(root, storage=ROOMY)
-    yield "start: lock, log, recovery and retention", timed(rig.__enter__)
+    time.sleep(3)  # so that the first start can note the folders as unchanged
+    yield "first start, which lists every folder", timed(lambda: start(root, ROOMY).close())
+    began_s, rig = time.perf_counter(), start(root, ROOMY)
+    yield "start: lock, log, recovery and retention", (time.perf_counter() - began_s) * 1000
     store = rig.store
-    wait_until(lambda: store.is_settled, 600)
     assert store.usage().events == count
     day = store.days()[-1][0]
     yield "list the days", timed(store.days)
     yield "newest page", timed(store.events)
     yield "oldest day, one zone", timed(lambda: store.events(day=day, zone="door"))
     yield "a zone with no events", timed(lambda: store.events(zone="attic"))
+    middle = store.days()[len(store.days()) // 2][0]
+    yield "a day's timeline", timed(lambda: store.timeline(middle))
+    yield (
+        "next and previous, of a kind never seen",
+        timed(lambda: store.neighbours(1, kind="animal")),
+    )
+    yield (
+        "check every page (once a run, in the background)",
+        timed(lambda: check_every_page(root / CATALOGUE, list)),
+    )
     used_bytes = store.usage().used_bytes
     rig.close()
 
@@ -42,21 +61,13 @@ def measure(root, count):
         command = ["events", "--dir", root, *options]
         yield f"`stirwatch events{name}`", timed(lambda c=command: stirwatch(*c, check=True))
 
-    rig = Rig(root, storage=ROOMY | {"max_size": f"{max(used_bytes - 4 * 10**6, 10**6)}B"})
-    took_ms = timed(rig.__enter__)
-    deleted = count - rig.store.usage().events
-    rig.close()
-    yield "start, and free up to 4 MB (200 small events)", took_ms
-    assert deleted or used_bytes < 10**6
+    tight = ROOMY | {"max_size": f"{max(used_bytes - 4 * 10**6, 10**6)}B"}
+    took_ms = timed(lambda: start(root, tight).close())
+    yield "start, check every page, and free up to 4 MB (200 small events)", took_ms
+    assert len(Browser(root).events(before=6)) == (used_bytes < 10**6)
 
     (root / CATALOGUE).unlink()
-    rig = Rig(root, storage=ROOMY)
-
-    def rebuild():
-        with rig:
-            wait_until(lambda: rig.store.is_settled, 600)
-
-    yield "rebuild a lost catalogue (in the background)", timed(rebuild)
+    yield "rebuild a lost catalogue (in the background)", timed(lambda: start(root, ROOMY).close())
 
 
 def main():

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -182,6 +183,20 @@ def test_a_byte_that_is_not_utf_8_costs_one_line_and_is_counted(in_memory):
     with Supplied(root) as run:
         assert [json.loads(line)["seq"] for line in run.store.lines_from(1)] == whole
         assert run.drops() == {"damaged_log_lines": 1}
+
+
+def test_a_folder_that_was_found_in_order_is_looked_at_again_once_it_changes(in_memory):
+    root = in_memory / "s"
+    spared, *others = stock(root, 60, every_s=DAY_S / 20)
+    for day in root.glob("*/2*"):
+        os.utime(day, (0, time.time() - DAY_S))
+    with Supplied(root, max_size="1800kB") as run:
+        assert all(run.store._disk.catalogue.checked_folders().values()) and not run.removals
+        for event in others[:40]:
+            for path in files_of(run.store.event(event)):
+                (root / path).unlink()
+        [run.event() for _ in range(6)]
+        assert len(files_of(run.store.event(spared))) == 5 and not run.removals
 
 
 def test_no_byte_range_lock_is_needed_since_smb_shares_refuse_them(in_memory):

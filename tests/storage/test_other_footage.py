@@ -124,13 +124,15 @@ def test_segments_never_push_anything_else_out_and_their_lack_of_room_is_reporte
         while run.store.usage().used_bytes < 1_200_000:
             events.append(run.event())
         activity = run.activity()
-        for _ in range(4):
+        for _ in range(6):
             run.segment()
         assert "never pushes" in run.wait_for("health", problem="continuous_video")["detail"]
         assert run.ids() == events and run.store.activity(activity["seq"]).parts
         assert run.store.takes_clips and list(run.problems.standing()) == ["continuous_video"]
         for event in events[:5]:
             run.store.delete(event, "test")
+        assert run.drops()["segments"] and run.store._disk.segments_wait_until_s
+        run.store._disk.segments_wait_until_s = 0.0  # a minute later
         run.segment()
         run.wait_for("health", problem="continuous_video", ok=True)
     check_folder(run.root)
@@ -201,7 +203,7 @@ def test_a_growing_clip_is_read_as_far_as_it_plays(in_memory):
 
 def test_a_scans_folder_takes_every_subject(in_memory):
     (fragments, ending), records, run = video(), [], Supplied(in_memory / "unused")
-    folder, draft = ClipFolder(in_memory / "clips", records.append), run.draft()
+    folder, draft = ClipFolder(in_memory / "clips", records.append, lambda _: "alike"), run.draft()
     for subject in (7, draft, draft, Segment(offset_s=60.0)):
         clip = folder.open_clip(subject)
         assert all(map(clip.append, fragments))

@@ -105,7 +105,7 @@ def test_an_event_is_recording_until_its_last_part_is_stored(in_memory):
 def test_the_catalogue_can_read_every_type_of_record(kind):
     """Its one struct has the fields of them all, so no two may give a name different types."""
     blanks = {"box": (0, 0, 0, 0), "paths": (), "objects": {}, "since": None, "ok": True}
-    blanks |= {"armed": True, "kept": True}
+    blanks |= {"armed": True, "kept": True, "zones": ()}
     required = {
         field.name: blanks.get(field.name, 1 if field.type in (int, float) else "x")
         for field in msgspec.structs.fields(kind)

@@ -8,7 +8,7 @@ from stirwatch.settings.base import GB, MB, MINUTE_S, Section, about, duration, 
 
 
 class StorageSettings(Section):
-    """Where events, masks, snapshots and clips are kept, and how many. The oldest go first."""
+    """Where footage is stored, and how much. Segments go first, then activity, then old events."""
 
     dir: Annotated[
         Path,
@@ -28,7 +28,10 @@ class StorageSettings(Section):
     max_age_s: (
         Annotated[
             float,
-            duration("Delete events this old, while the clock is synchronised.", ge=MINUTE_S),
+            duration(
+                "Delete footage this old, unless it is kept. Needs a synchronised clock.",
+                ge=MINUTE_S,
+            ),
         ]
         | None
     ) = None

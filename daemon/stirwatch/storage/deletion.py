@@ -65,7 +65,7 @@ class Deletion:
     def _is_locked(self, folder: str) -> bool:
         if is_writable(self._root / folder):
             return False
-        with suppress(PermissionError):
+        with suppress(OSError):
             if not (self._root / folder).is_dir():
                 return False
         self.obstacle = f"{folder} is read-only"

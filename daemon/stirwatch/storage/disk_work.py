@@ -9,13 +9,14 @@ import msgspec
 
 from stirwatch.model.bus import Bus
 from stirwatch.model.clips import Salvage
-from stirwatch.model.records import Downtime, Record, Segment
+from stirwatch.model.records import Downtime, Segment
 from stirwatch.model.stats import Stats
 from stirwatch.settings.base import KB, MB
 from stirwatch.settings.root import Settings
 from stirwatch.storage import clock, durable
 from stirwatch.storage.catalogue.catalogue import Catalogue
 from stirwatch.storage.catalogue.database import DamagedCatalogueError
+from stirwatch.storage.changes import Change
 from stirwatch.storage.downtime import downtime_after
 from stirwatch.storage.drafts import Drafts
 from stirwatch.storage.event_log import EventLog
@@ -29,6 +30,7 @@ from stirwatch.storage.stocktaking import highest_event, take_stock
 from stirwatch.storage.volume import Volume, unless_full
 
 _RESERVE_BYTES = 64 * KB  # for the next records, and the catalogue's journal
+_SEGMENTS_WAIT_S = 60.0  # or scraps of video would be written and deleted without end
 _RUN = "run"
 
 
@@ -50,6 +52,7 @@ class DiskWork:
         )
         self.downtime: Downtime | None = None  # None on the first start
         self.is_full = self.refuses_segments = False
+        self.segments_wait_until_s = 0.0
         self.obstacle = ""  # to deleting old footage
         self.adopted_files = self.adopted_bytes = 0
         self.progressed_s = time.monotonic()
@@ -59,6 +62,9 @@ class DiskWork:
         self._first_seq = 0
         self._damage: OSError | None = None
         self._is_surveyed = self.is_recovered = False
+
+    def reconfigure(self, all_settings: Settings) -> None:
+        self.refuses_segments &= all_settings.recording.continuous
 
     def open(self, noted_seq: int) -> None:
         """Lock the folder and set the bus's numbering. A full disk is left to the turns."""
@@ -99,7 +105,7 @@ class DiskWork:
         elif job and not has_room and job.event is not None and job.need_bytes():
             self._stats.drop("snapshots")  # a clip would have had a record
 
-    def make_change(self, change: Callable[[], Record | None]) -> None:
+    def make_change(self, change: Change) -> None:
         """One that the owner asked for. It is durable when this returns."""
         self._settle()
         if record := change():
@@ -143,10 +149,12 @@ class DiskWork:
 
     def _make_room(self, job: Job | None, writing: Writing) -> bool:
         need_bytes = _RESERVE_BYTES + (job.need_bytes() if job else 0)
-        if job and job.footage == Footage.SEGMENT:
+        if job and job.footage == Footage.SEGMENT and job.need_bytes():
             need_bytes += _RESERVE_BYTES  # so that its record pushes nothing out either
             has_room = self.retention.make_room(need_bytes, job.footage, writing)
-            self.refuses_segments |= not has_room
+            if not has_room:
+                self.refuses_segments = True
+                self.segments_wait_until_s = time.monotonic() + _SEGMENTS_WAIT_S
             return has_room
         self.is_full = not self.retention.make_room(need_bytes, Footage.EVENT, writing)
         return not self.is_full

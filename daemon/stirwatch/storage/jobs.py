@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
+from stirwatch.model.archive import GrowingClip
 from stirwatch.model.clips import Ending, Salvage
 from stirwatch.model.records import Activity, ClipFailed, Record, Segment, Snapshot
 from stirwatch.storage.drafts import Drafts
@@ -97,10 +98,18 @@ class ClipJob:
     def is_large(self) -> bool:
         return self.taken_bytes >= self._queue.large_clip_bytes
 
-    @property
-    def is_growing(self) -> bool:
-        """While it is, no byte that is in its file has been changed."""
-        return not (self._ending or self._is_cut_short)
+    def growing(self) -> GrowingClip | None:
+        size_bytes = self.file.size_bytes  # read first, so that it can't include the ending
+        if self.event is None or not size_bytes or self._is_ending:
+            return None
+        return GrowingClip(self.event, self.path, size_bytes)
+
+    def read_growing(self, from_byte: int, max_bytes: int) -> bytes | None:
+        with suppress(FileNotFoundError), self.file.partial.open("rb") as file:
+            file.seek(from_byte)
+            data = file.read(max(0, min(max_bytes, self.file.size_bytes - from_byte)))
+            return None if self._is_ending else data
+        return None
 
     def append(self, data: bytes) -> bool:
         if self.is_closed or self._is_cut_short:
@@ -153,6 +162,11 @@ class ClipJob:
             self._failure = str(error.strerror)
             return self._close_early()
         return None
+
+    @property
+    def _is_ending(self) -> bool:
+        """Until it is, no byte that is in its file has been changed."""
+        return self._ending is not None or self._is_cut_short
 
     def _take(self, data: bytes) -> None:
         self.taken_bytes += len(data)

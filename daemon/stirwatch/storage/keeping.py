@@ -27,7 +27,7 @@ class Keeping:
     def __init__(
         self, catalogue: Catalogue, retention: Retention, is_recording: Callable[[int], bool]
     ) -> None:
-        self._catalogue, self._removals = catalogue, Removals(catalogue)
+        self._removals = Removals(catalogue)
         self._retention, self._is_recording = retention, is_recording
 
     def keep(self, event: int, kept: bool, by: str) -> Record | None:
@@ -52,7 +52,7 @@ class Keeping:
         return Deleted(event=event, by=by)
 
     def _find(self, event: int) -> Entry:
-        self._catalogue.check_once()
+        self._retention.prepare_to_remove()
         entry = self._removals.entry(event)
         if entry is None or entry.footage == Footage.SEGMENT:
             raise NotStoredError(f"no event or activity with the id {event} is stored")

@@ -73,7 +73,7 @@ class Retention:
         for batch in range(_BATCHES_A_TURN):
             self._measure(writing)
             if not batch and self.used_bytes + need_bytes > self.allowance_bytes:
-                self._prepare_to_remove()
+                self.prepare_to_remove()
                 self._measure(writing)
             if self.allowance_bytes - self.pinned_bytes < need_bytes:
                 return False  # deleting everything wouldn't do, so delete nothing
@@ -112,14 +112,22 @@ class Retention:
             return
         self._removals.date(now)
         if entries:
-            self._prepare_to_remove()
+            self.prepare_to_remove()
             self._delete(entries)
             self._thinning.trim(min(max(entries), self._first_needed(busy_from)), math.inf)
         if len(entries) == ENTRIES_A_BATCH:
             self.is_behind, self._age_checked_s = True, -math.inf
 
+    def prepare_to_remove(self) -> None:
+        """The catalogue must be sound, and agree with the disk."""
+        self._catalogue.check_once()
+        take_stock(self._volume.root, self._catalogue, self._beat)
+        if time.monotonic() - self._unstuck_s > _RETRY_STUCK_EVERY_S:
+            self.finish_deletions()
+
     def finish_deletions(self) -> None:
         """Those that a crash interrupted. What was stuck gets another try when its turn comes."""
+        self._unstuck_s = time.monotonic()
         self._removals.unstick()
         self._thinning.look_again()
         if self._removals.doomed():
@@ -140,13 +148,6 @@ class Retention:
         self.keepable_bytes = int(min(max_bytes, room_bytes - floor_bytes) * (1 - RECORDING_SHARE))
         max_bytes = max(max_bytes, self.pinned_bytes + int(max_bytes * RECORDING_SHARE))
         self.allowance_bytes = min(max_bytes, room_bytes - floor_bytes)
-
-    def _prepare_to_remove(self) -> None:
-        self._catalogue.check_once()
-        take_stock(self._volume.root, self._catalogue, self._beat)
-        if time.monotonic() - self._unstuck_s > _RETRY_STUCK_EVERY_S:
-            self._unstuck_s = time.monotonic()
-            self.finish_deletions()
 
     def _first_needed(self, busy_from: float) -> float:
         return min(self._removals.first_entry() or math.inf, busy_from, self._catalogue.seq + 1)

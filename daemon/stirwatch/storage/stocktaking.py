@@ -24,19 +24,23 @@ def take_stock(root: Path, catalogue: Catalogue, beat: Callable[[], None]) -> di
     sizes: dict[str, int | None] = {}
     agreed: dict[str, int] = {}
     for folder in {*checked, *_day_folders(root)}:
-        with suppress(PermissionError):  # nothing can be learnt of it
+        beat()
+        try:
             changed_ns = _changed_ns(root / folder)
             if changed_ns == checked.get(folder):
                 continue
-            found, known = _listing(root, folder), catalogue.files_in(folder)
-            for path, was_there in known.items():
-                if was_there != (path in found):
+            found = _listing(root, folder)
+        except OSError:
+            continue  # it is locked or damaged, which must not hold up the others
+        known = catalogue.files_in(folder)
+        for path, was_there in known.items():
+            if was_there != (path in found):
+                with suppress(OSError):
                     sizes[path] = size_on_disk(root / path)
-            new = {path: name for path in found - known.keys() if (name := parse_name(path))}
-            strays |= new
-            if known and not new and abs(time.time_ns() - changed_ns) > _SETTLED_AFTER_NS:
-                agreed[folder] = changed_ns
-        beat()
+        new = {path: name for path in found - known.keys() if (name := parse_name(path))}
+        strays |= new
+        if known and not new and abs(time.time_ns() - changed_ns) > _SETTLED_AFTER_NS:
+            agreed[folder] = changed_ns
     if sizes or agreed:
         with unless_full():  # such a disk must be freed all the same
             catalogue.correct(sizes, agreed)
@@ -47,7 +51,7 @@ def highest_event(root: Path) -> int:
     """In any file's name."""
     highest = 0
     for folder in _day_folders(root):
-        with suppress(PermissionError):
+        with suppress(OSError):
             names = filter(None, map(parse_name, _listing(root, folder)))
             highest = max([highest, *(name.event or 0 for name in names)])
     return highest
@@ -55,7 +59,7 @@ def highest_event(root: Path) -> int:
 
 def _day_folders(root: Path) -> Iterator[str]:
     for top in FOOTAGE_FOLDERS:
-        with suppress(PermissionError):
+        with suppress(OSError):
             for path in _listing(root, top):
                 if DAY_FOLDER.fullmatch(path, len(top) + 1):
                     yield path

@@ -1,18 +1,15 @@
 """Storage as the daemon sees it: calls that only enqueue, and the threads behind them."""
 
-import errno
 import logging
 import sqlite3
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from stirwatch.model.archive import ChangeRefusedError, GrowingClip, Usage
+from stirwatch.model.archive import GrowingClip, Usage
 from stirwatch.model.bus import Bus
 from stirwatch.model.clips import ActivityDraft, ClipOutput, Salvage, Subject
 from stirwatch.model.errors import StirwatchError
@@ -23,6 +20,7 @@ from stirwatch.model.stats import Stats
 from stirwatch.settings.root import Settings
 from stirwatch.storage.browsing import Browser
 from stirwatch.storage.catalogue.database import DamagedCatalogueError
+from stirwatch.storage.changes import Changes
 from stirwatch.storage.disk_work import DiskWork
 from stirwatch.storage.downtime import DowntimeNotice
 from stirwatch.storage.keeping import Keeping
@@ -35,7 +33,6 @@ log = logging.getLogger(__name__)
 _LOOK_EVERY_S = 5.0
 _RETRY_AFTER_S = 0.5
 _RECOVERY_AT_START_S = 1.0
-_CHANGE_WITHIN_S = 8.0
 _FLUSH_AT_EXIT_S = 8.0
 
 
@@ -62,7 +59,7 @@ class Store(Browser):
             disk, bus, problems, settings.socket.path.with_suffix(".seq")
         )
         self.removing = disk.retention.deletion.removing
-        self._changes: deque[tuple[Callable[[], Record | None], Future[None]]] = deque()
+        self._changes = Changes(self._wake.set)
         self._downtime: DowntimeNotice | None = None
         self._first_turn_taken = threading.Event()
         self._closing = False
@@ -70,6 +67,7 @@ class Store(Browser):
 
     def reconfigure(self, settings: Settings) -> None:
         self._waiting.reconfigure(settings)
+        self._disk.reconfigure(settings)
 
     def open(self) -> None:
         try:
@@ -136,27 +134,17 @@ class Store(Browser):
         self._wake.set()
 
     def keep(self, event: int, kept: bool, by: str) -> None:
-        self._have_changed(lambda: self._keeping.keep(event, kept, by))
+        self._changes.ask(lambda: self._keeping.keep(event, kept, by))
 
     def delete(self, event: int, by: str) -> None:
-        self._have_changed(lambda: self._keeping.delete(event, by))
+        self._changes.ask(lambda: self._keeping.delete(event, by))
 
     def growing_clips(self) -> list[GrowingClip]:
-        sized = [(clip, clip.file.size_bytes) for clip in self._waiting.clips]
-        return [
-            GrowingClip(clip.event, clip.path, size_bytes)
-            for clip, size_bytes in sized
-            if clip.event is not None and size_bytes and clip.is_growing
-        ]
+        return list(filter(None, (clip.growing() for clip in self._waiting.clips)))
 
     def read_growing(self, path: str, from_byte: int, max_bytes: int) -> bytes | None:
-        for clip in self._waiting.clips:
-            if clip.path == path:
-                with suppress(FileNotFoundError), clip.file.partial.open("rb") as file:
-                    file.seek(from_byte)
-                    data = file.read(max(0, min(max_bytes, clip.file.size_bytes - from_byte)))
-                    return data if clip.is_growing else None
-        return None
+        clip = next((clip for clip in self._waiting.clips if clip.path == path), None)
+        return clip.read_growing(from_byte, max_bytes) if clip else None
 
     def save_snapshot(self, draft: Snapshot, jpeg: bytes, png: bytes) -> None:
         """The record is completed and published once both files are durable."""
@@ -198,35 +186,12 @@ class Store(Browser):
         self._wake.set()
         self._monitor.news.set()
 
-    def _have_changed(self, change: Callable[[], Record | None]) -> None:
-        outcome: Future[None] = Future()
-        self._changes.append((change, outcome))
-        self._wake.set()
-        try:
-            outcome.result(_CHANGE_WITHIN_S)
-        except TimeoutError:
-            how = "nothing was changed" if outcome.cancel() else "the change may yet be made"
-            with suppress(ValueError):
-                self._changes.remove((change, outcome))
-            raise OSError(errno.ETIMEDOUT, f"the disk does not answer; {how}") from None
-
-    def _make_changes(self) -> None:
-        while self._changes:
-            with suppress(IndexError):  # whoever asked has just given up
-                change, outcome = self._changes.popleft()
-                if outcome.set_running_or_notify_cancel():
-                    try:
-                        self._disk.make_change(change)
-                        outcome.set_result(None)
-                    except (ChangeRefusedError, OSError) as error:
-                        outcome.set_exception(error)
-
     def _take_turn(self) -> bool:
         """One job, or just a look at the disk. True if there is more to do at once."""
         job = self._jobs[0] if self._jobs else None
         self._disk.turn(job, self._waiting.writing)
         self._waiting.done(job)
-        self._make_changes()
+        self._changes.make_all(self._disk.make_change)
         if self._downtime:
             self._downtime.follow_the_clock()
         return bool(self._jobs) or self._disk.retention.is_behind

@@ -78,7 +78,7 @@ class WaitingWork:
         with self._lock:
             disk = self._disk
             clip = ClipJob(disk.volume.root, self._plan(subject), self, disk.drafts, self._salvage)
-            if clip.event is None and len(self._clips_of(clip.footage)) >= _MAX_WAITING_CLIPS:
+            if self._is_turned_away(clip.footage):
                 self._stats.drop("segments" if clip.footage == Footage.SEGMENT else "activity")
                 clip.is_closed = True
             else:
@@ -131,6 +131,12 @@ class WaitingWork:
         with self._lock:
             busy: list[Job] = [*self.jobs, *self.clips]
             return {self._open_event, *(job.event for job in busy if job.event is not None)}
+
+    def _is_turned_away(self, footage: Footage) -> bool:
+        """Never an event's clip: the recorder asks first, and says what is lost."""
+        if footage == Footage.SEGMENT and time.monotonic() < self._disk.segments_wait_until_s:
+            return True
+        return footage != Footage.EVENT and len(self._clips_of(footage)) >= _MAX_WAITING_CLIPS
 
     def _clips_of(self, footage: Footage) -> list[ClipJob]:
         return [clip for clip in self.clips if clip.footage == footage]
