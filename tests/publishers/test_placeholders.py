@@ -60,6 +60,11 @@ def test_a_value_stays_text_in_a_shells_script_however_it_is_quoted(camera):
     assert printed.split("\0") == expected
 
 
+def test_a_file_reaches_a_shell_that_gets_no_environment(try_hook):
+    hook = {"records": ["snapshot"], "command": ["env", "-i", "/bin/sh", "-c", "test -f '{file}'"]}
+    assert try_hook(hook)[0] == 0
+
+
 @given(st.text())
 def test_a_value_stays_text_in_an_argument_of_json(camera):
     [_, word] = filled_command(["curl", '{"a": {"text": "at {camera}"}}'], {"camera": camera})

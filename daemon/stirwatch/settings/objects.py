@@ -73,5 +73,6 @@ def fetch_folder() -> Path:
 def _model_folders() -> list[Path]:
     if given := os.environ.get("STIRWATCH_DATA_DIR"):
         return [Path(given) / "model"]
-    own = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "stirwatch"
-    return [own / "model", _SYSTEM_DATA / "model"]
+    # Unlike Path.home(), this bears with a container's user who has no home.
+    own = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")  # noqa: PTH111
+    return [Path(own, "stirwatch/model"), _SYSTEM_DATA / "model"]

@@ -140,7 +140,7 @@ class BackgroundAsker(Asker):
             question = self._waiting.get(timeout=patience_s)
         except queue.Empty:
             question = None
-            if self._is_down:
+            if self._is_down and not self._is_retired:
                 self._network.detect(bytes(3 * SIDE_PX * SIDE_PX))
                 self._set_down(None)
                 return True

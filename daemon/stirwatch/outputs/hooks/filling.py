@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -60,7 +61,7 @@ def filled_command(command: Sequence[str], values: Values) -> list[str]:
     """It must run with `variables(values)` in its environment."""
     script = _script_index(command)
     return [
-        _filled_script(word) if index == script else _filled_argument(word, values)
+        _filled_script(word, values) if index == script else _filled_argument(word, values)
         for index, word in enumerate(command)
     ]
 
@@ -89,12 +90,14 @@ def _script_index(command: Sequence[str]) -> int | None:
     return None
 
 
-def _filled_script(script: str) -> str:
-    """A shell gets variables in place of values, so that it never reads a value as code."""
+def _filled_script(script: str, values: Values) -> str:
+    """A value that a shell could read as code is passed in a variable."""
     so_far = ""
     for plain, name in pieces(script):
         so_far += plain
-        if name:
+        if name and shlex.quote(values[name]) == values[name]:
+            so_far += values[name]
+        elif name:
             open_quote = next(filter(None, _QUOTED_OR_ESCAPED.findall(so_far)), "")
             so_far += f'{open_quote}"${{{_variable(name)}}}"{open_quote}'
     return so_far
