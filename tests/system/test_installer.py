@@ -1,5 +1,6 @@
 """The installer in a tree that isn't booted, as when an SD card image is prepared."""
 
+import os
 import subprocess
 
 import av
@@ -100,6 +101,11 @@ def test_bookworm_offers_the_page_keeps_its_numpy_and_records(bookworm):
     assert config.stat().st_mode & 0o777 == 0o640 and config.stat().st_gid != 0
 
     check_libraries(bookworm)
+    if os.environ.get("STIRWATCH_MODEL"):
+        (bookworm / "share/people.yaml").write_text(
+            "hooks: {a: {objects: [person], command: [cat]}}"
+        )
+        run_in(bookworm, "runuser -u stirwatch -- stirwatch check --config /share/people.yaml")
     write_video(bookworm / "share/walk.mkv", walker_frames(10), codec="mpeg4", b="4M")
     (bookworm / "share/walk.yaml").write_text(
         "source: {type: file, path: /share/walk.mkv}\nstorage: {dir: /srv/footage}\n"
