@@ -35,6 +35,8 @@ from stirwatch.model.status import Status
 from stirwatch.outputs.hooks.dispatcher import HookDispatcher
 from stirwatch.outputs.socket.server import SocketServer
 from stirwatch.outputs.web.listener import WebListener
+from stirwatch.outputs.web.settings_file import SettingsFile
+from stirwatch.recording.playable import playable_copy
 from stirwatch.recording.recorder import Recorder
 from stirwatch.recording.salvage import salvage
 from stirwatch.recording.snapshots import Snapshots
@@ -303,7 +305,10 @@ class App:
             self._web = self._part(
                 WebListener(
                     self.settings,
+                    SettingsFile(self._config_path, self.reload),
                     self.store,
+                    self.store.removing,
+                    playable_copy,
                     self.arming,
                     self.problems,
                     self.stats,

@@ -43,7 +43,7 @@ class Site:
         self.url = daemon.status()["web_url"]
         self.address = urlsplit(self.url).hostname, urlsplit(self.url).port
 
-    def open(self, path, body=None, headers=None, password=None):
+    def open(self, path, body=None, headers=None, password=None, method=None):
         """The response, unread. A body makes it a POST."""
         headers = {"Connection": "close", **(headers or {})}
         if password:
@@ -51,9 +51,9 @@ class Site:
         if isinstance(body, dict):
             body = json.dumps(body)
         connection = http.client.HTTPConnection(*self.address, timeout=60)
-        connection.request("GET" if body is None else "POST", path, body, headers)
+        connection.request(method or ("GET" if body is None else "POST"), path, body, headers)
         return connection.getresponse()
 
-    def fetch(self, path, body=None, headers=None, password=None):
-        with self.open(path, body, headers, password) as response:
+    def fetch(self, path, body=None, headers=None, password=None, method=None):
+        with self.open(path, body, headers, password, method) as response:
             return Reply(response.status, response.headers, response.read())

@@ -1,3 +1,5 @@
+from http.client import IncompleteRead
+
 import pytest
 
 from stirwatch.model.errors import ConfigError
@@ -59,7 +61,8 @@ def test_a_new_password_ends_sessions_and_streams(start_daemon, walk):
     with site.open("/stream.mjpg", headers=session) as stream:
         assert stream.readline() == b"--frame\r\n"
         site.daemon.reload(walk | locked("another one"))
-        wait_until(lambda: not stream.read(50_000))
+        with pytest.raises((IncompleteRead, ConnectionResetError)):
+            wait_until(lambda: not stream.read(50_000))
     assert site.fetch("/api/status", headers=session).status == 401
     assert site.fetch("/api/status", password=PASSWORD).status == 401
     assert site.fetch("/api/status", password="another one").status == 200

@@ -12,9 +12,8 @@ import simplejpeg
 from prometheus_client.parser import text_string_to_metric_families
 
 from stirwatch.outputs.web.server import MAX_CONNECTIONS
-from stirwatch.settings.loader import parse_settings
 from tests.support.daemon import Daemon
-from tests.support.site import LEFT, RIGHT, SKY, Site, zones
+from tests.support.site import LEFT, SKY, Site, zones
 from tests.support.waiting import wait_until
 
 CORNER = [[0.8, 0.5], [1, 0.5], [1, 1], [0.8, 1]]
@@ -102,9 +101,11 @@ def test_no_file_is_served_but_stored_footage(site):
         ("/api/events?limit=0", None, 400, "limit"),
         ("/api/events?day=yesterday", None, 400, "day"),
         ("/api/events?zones=left", None, 400, "zones"),
-        ("/api/areas/yaml", {"zones": [{"name": "a", "points": [[0, 0]] * 3}]}, 400, "one line"),
-        ("/api/areas/yaml", {"zones": [{"name": "a", "points": SKY}] * 2}, 400, "Two areas"),
-        ("/api/areas/yaml", {"zones": [{"name": "a", "points": SKY * 99}]}, 400, "64"),
+        ("/api/events?object=ghost", None, 400, "object"),
+        ("/api/timeline?day=2020-02-31", None, 400, "no such day"),
+        ("/api/events/999999", None, 404, "not stored"),
+        ("/api/activity/999999", None, 404, "not stored"),
+        ("/cameras/nowhere/api/status", None, 404, "no such camera"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -138,17 +139,6 @@ def test_oversized_and_garbled_requests_are_refused_without_a_traceback(site):
 def test_foreigners_cannot_disarm(site, headers):
     assert site.fetch("/api/arm", {"armed": False}, headers).status == 403
     assert site.daemon.status()["armed"]
-
-
-def test_the_yaml_keeps_other_settings_and_any_name(site):
-    name = 'no: #"<b>\n庭'
-    drawn = site.fetch("/api/status").json()["areas"]
-    drawn["zones"][1] = {"name": name, "was": "sky", "points": RIGHT}
-    settings = parse_settings(site.fetch("/api/areas/yaml", drawn).json()["yaml"])
-    assert list(settings.detection.zones) == ["left", name]
-    assert settings.detection.zones[name].sensitivity == 0.3
-    assert settings.detection.absorb_after_s == 90
-    assert list(settings.privacy) == ["corner"]
 
 
 def test_metrics_parse_and_are_all_documented(site):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stirwatch.app import App
 from stirwatch.cli.narration import narrate
-from stirwatch.settings.loader import parse_settings
+from stirwatch.settings.loader import load_settings
 from stirwatch.settings.web import WebSettings
 
 _CONFIG = """
@@ -28,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     port = _usual_port_or_any() if args.port is None else args.port
     with tempfile.TemporaryDirectory(prefix="stirwatch-demo-") as folder:
-        app = App(parse_settings(f"{_CONFIG}web: {{port: {port}}}", Path(folder, "demo")))
+        config = Path(folder, "demo.yaml")  # for the page to save into
+        config.write_text(f"{_CONFIG}web: {{port: {port}, neighbours: false}}\n")
+        app = App(load_settings(config), config)
 
         def on_started() -> None:
             print("Someone walks through the garden every 20 s. Stop with Ctrl-C.")

@@ -60,7 +60,7 @@ def check_editable(changes: Any, shape: Shape | None = None, key: Key = ()) -> N
 def _fields(section: Shape, key: Key) -> Iterator[tuple[str, Shape]]:
     fields = fields_of(section.kind)
     allowed = {(): (*EDITABLE, "source"), ("source",): EDITABLE_OF_SOURCE}.get(key, fields)
-    return ((name, fields[name][1]) for name in allowed if name in fields)
+    return ((name, fields[name][1]) for name in allowed)
 
 
 def _value(value: Any, shape: Shape, key: Key) -> Any:

@@ -14,7 +14,7 @@ from stirwatch.settings.editable import NotEditable, check_editable, editable_va
 from stirwatch.settings.editing import merged, with_changes
 from stirwatch.settings.loader import parse_settings
 from stirwatch.settings.root import Settings
-from stirwatch.settings.turning import with_areas_turned
+from stirwatch.settings.turning import turned_areas
 
 Cause = Literal["invalid", "forbidden", "conflict", "failed"]
 
@@ -92,10 +92,8 @@ def _edited(path: Path, data: bytes, before: Settings, changes: Mapping[str, Any
         raise NotSaved("forbidden", "Changing settings here is switched off by web.edit_settings.")
     try:
         check_editable(changes)
-        old = editable_values(before)
-        edited = with_changes(data, _differences(old, changes))
-        after = parse_settings(edited, path)
-        if turned := with_areas_turned(editable_values(after), old["source"]):
+        edited = with_changes(data, _differences(editable_values(before), changes))
+        if turned := turned_areas(parse_settings(edited, path), before.source.orientation()):
             edited = with_changes(edited, turned)
             parse_settings(edited, path)
     except NotEditable as error:

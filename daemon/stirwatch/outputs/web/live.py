@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -12,9 +12,8 @@ from stirwatch.model.arming import Arming
 from stirwatch.model.observation import Analysis
 from stirwatch.model.signals import Signal
 from stirwatch.model.video import Picture
-from stirwatch.outputs.web.access import Access
 from stirwatch.outputs.web.overlay import live_event
-from stirwatch.outputs.web.replies import PATIENCE_S
+from stirwatch.outputs.web.replies import send
 from stirwatch.outputs.web.tap import Render, Tap
 from stirwatch.pictures.export import Exporter
 from stirwatch.settings.root import Settings
@@ -26,26 +25,18 @@ _SEND_BUFFER_BYTES = 128 * 1024  # the kernel's megabytes would put a slow link 
 
 class Live:
     def __init__(
-        self,
-        settings: Callable[[], Settings],
-        watched: Signal[Analysis],
-        arming: Arming,
-        access: Access,
+        self, settings: Callable[[], Settings], watched: Signal[Analysis], arming: Arming
     ) -> None:
         self._settings, self._watched, self._arming = settings, watched, arming
-        self._access = access
         self._viewers = 0
         self._renderer = ThreadPoolExecutor(1, "live-view")
 
     def routes(self) -> list[web.RouteDef]:
         multipart = "multipart/x-mixed-replace; boundary=frame"
         return [
-            self._route(
-                "/snapshot.jpg", self._still, lambda now: self._jpeg(now, now.frame.full())
-            ),
-            self._route(
-                "/background.jpg", self._still, lambda now: self._jpeg(now, now.background())
-            ),
+            self._route("/snapshot.jpg", self._still, self._snapshot),
+            self._route("/background.jpg", self._still, lambda now: self._jpeg(now.background())),
+            self._route("/api/preview.jpg", self._still, self._preview),
             self._route("/stream.mjpg", partial(self._stream, multipart), self._mjpeg_part),
             self._route("/api/live", partial(self._stream, "text/event-stream"), self._live_event),
         ]
@@ -53,17 +44,24 @@ class Live:
     def _route(
         self,
         path: str,
-        send: Callable[[Tap, web.Request], Awaitable[web.StreamResponse]],
+        answer: Callable[[Tap, web.Request], Awaitable[web.StreamResponse]],
         take: Callable[[Analysis], Render],
     ) -> web.RouteDef:
-        return web.get(path, partial(send, Tap(self._watched, take, self._renderer)))
+        return web.get(path, partial(answer, Tap(self._watched, take, self._renderer)))
 
-    def _jpeg(self, now: Analysis, picture: Picture, quality: int = 85) -> Render:
+    def _jpeg(self, picture: Picture, quality: int = 85) -> Render:
         exporter = Exporter.of(self._settings())
         return partial(exporter.jpeg, picture, quality=quality)
 
+    def _snapshot(self, analysis: Analysis) -> Render:
+        exporter, frame = Exporter.of(self._settings()), analysis.frame
+        return lambda: exporter.jpeg(frame.full())  # which may decode a whole group of pictures
+
+    def _preview(self, analysis: Analysis) -> Render:
+        return self._jpeg(analysis.picture, _STREAM_QUALITY)
+
     def _mjpeg_part(self, analysis: Analysis) -> Render:
-        encode = self._jpeg(analysis, analysis.picture, _STREAM_QUALITY)
+        encode = self._preview(analysis)
 
         def render() -> bytes:
             jpeg = encode()
@@ -73,10 +71,10 @@ class Live:
         return render
 
     def _live_event(self, analysis: Analysis) -> Render:
-        encode = self._jpeg(analysis, analysis.picture, _STREAM_QUALITY)
-        exporter, armed = Exporter.of(self._settings()), self._arming.armed
+        encode = self._preview(analysis)
+        settings, armed = self._settings(), self._arming.armed
         observation, event = analysis.observation, analysis.event
-        return lambda: live_event(encode(), observation, event, armed, exporter)
+        return lambda: live_event(encode(), observation, event, armed, settings)
 
     async def _still(self, tap: Tap, _request: web.Request) -> web.StreamResponse:
         try:
@@ -94,16 +92,13 @@ class Live:
             return response
         connection = transport.get_extra_info("socket")
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
-        gate = self._access.gate
+
+        async def frames() -> AsyncIterator[bytes]:
+            while True:
+                yield await tap.next()
+
         self._viewers += 1
         try:
-            await response.prepare(request)
-            while self._access.gate is gate:  # a new password shuts out whoever had the old one
-                frame = await tap.next()
-                async with asyncio.timeout(PATIENCE_S):
-                    await response.write(frame)
-        except (TimeoutError, ConnectionError):
-            transport.abort()
+            return await send(request, response, frames())
         finally:
             self._viewers -= 1
-        return response

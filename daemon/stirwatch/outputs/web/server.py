@@ -3,25 +3,17 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Protocol
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
-from stirwatch.model.archive import Archive
-from stirwatch.model.arming import Arming
-from stirwatch.model.observation import Analysis
-from stirwatch.model.signals import Signal
 from stirwatch.model.stats import Stats
-from stirwatch.model.status import Status
 from stirwatch.outputs.web.access import Access
-from stirwatch.outputs.web.api import Api
-from stirwatch.outputs.web.files import Files
-from stirwatch.outputs.web.guards import add_safety_headers, refusing_foreigners
-from stirwatch.outputs.web.live import Live
-from stirwatch.outputs.web.metrics import Metrics
+from stirwatch.outputs.web.guards import adding_safety_headers, refusing_foreigners
 from stirwatch.outputs.web.replies import MAX_REQUEST_BYTES, PATIENCE_S, errors_as_json
 from stirwatch.settings.root import Settings
 
@@ -40,12 +32,16 @@ def _is_our_fault(record: logging.LogRecord) -> bool:
 log.addFilter(_is_our_fault)
 
 
+class Routed(Protocol):
+    def routes(self) -> list[web.RouteDef]: ...
+
+
 class _TurnAway(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         transport.close()
 
 
-async def serve(listener: socket.socket, app: web.Application, stats: Stats) -> None:
+async def serve(listeners: list[socket.socket], app: web.Application, stats: Stats) -> None:
     """Runs until cancelled."""
     loop = asyncio.get_running_loop()
     silent: set[web.RequestHandler] = set()  # connected, and yet to send a request
@@ -81,34 +77,25 @@ async def serve(listener: socket.socket, app: web.Application, stats: Stats) -> 
         shutdown_timeout=0.2,
     )
     await runner.setup()
-    server = await loop.create_server(accept, sock=listener, backlog=32)
+    servers = [await loop.create_server(accept, sock=each, backlog=32) for each in listeners]
     try:
         await asyncio.Event().wait()
     finally:
-        server.close()
+        for server in servers:
+            server.close()
         await runner.cleanup()
 
 
 def application(
-    settings: Callable[[], Settings],
-    archive: Archive,
-    arming: Arming,
-    watched: Signal[Analysis],
-    status: Callable[[], Status],
+    settings: Callable[[], Settings], access: Access, parts: Iterable[Routed]
 ) -> web.Application:
-    access = Access(settings)
     app = web.Application(
         client_max_size=MAX_REQUEST_BYTES,
         middlewares=[errors_as_json, refusing_foreigners(settings), access.requiring_password()],
     )
-    app.on_response_prepare.append(add_safety_headers)
-    app.add_routes([web.get("/", _page), web.static("/static", _STATIC), *access.routes()])
-    for part in (
-        Api(settings, archive, arming, status),
-        Live(settings, watched, arming, access),
-        Files(archive.root),
-        Metrics(status),
-    ):
+    app.on_response_prepare.append(adding_safety_headers(settings))
+    app.add_routes([web.get("/", _page), web.static("/static", _STATIC)])
+    for part in (access, *parts):
         app.add_routes(part.routes())
     return app
 

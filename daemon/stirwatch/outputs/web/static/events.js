@@ -1,98 +1,79 @@
-// The Events view: one day's stored events, newest first.
+// The Events view: one day's timeline, and its events newest first. With no day named, it is today.
 
-import { api, fileUrl } from "./api.js";
-import { byId, element } from "./dom.js";
-import { formatDay, formatDuration, formatTime } from "./format.js";
-import { play } from "./player.js";
+import { storageStamp } from "./camera.js";
+import { h, memo } from "./dom.js";
+import { dayOf, formatDay, formatMoment, sentence } from "./format.js";
+import { go, link } from "./route.js";
+import { state } from "./state.js";
+import { OBJECTS, timelineCard } from "./timeline.js";
+import { awaited, chip, choice, iconButton, tile } from "./widgets.js";
 
-const [dayChoice, zoneChoice] = [byId("day"), byId("zone-filter")];
+export const PAGE_SIZE = 60;
+export const OBJECT_OPTIONS = [["", "Anything"], ...OBJECTS.map((kind) => [kind, sentence(kind)])];
 
-let events = [];
-let tiles = new Map();
-let paged = false; // somebody reading further down is not sent back to the first page
-let configuredZones = [];
-let seenSeq = null;
-let loads = 0;
-let isOpen = false;
+// A record is announced a little before it is stored, and retention announces nothing.
+export const refreshMs = (events) => (events.some((event) => event.duration_s === null || event.recording) ? 1500 : 10000);
 
-function offer(choice, options) {
-  // Replacing the options would close a list that somebody is choosing from.
-  const offered = [...choice.options].map(({ text, value }) => [text, value]);
-  if (JSON.stringify(offered) === JSON.stringify(options)) return;
-  const chosen = choice.value;
-  choice.replaceChildren(...options.map(([text, value]) => new Option(text, value, false, value === chosen)));
+export function filtersOf({ query: { day, zone, object, kept, activity } }) {
+  return { day: /^\d{4}-\d\d-\d\d$/.test(day) && Date.parse(day) ? day : undefined, zone, object, kept, activity };
 }
 
-function tile(event) {
-  const picture = event.snapshots.length
-    ? element("img", { loading: "lazy", alt: "", src: `${fileUrl(event.snapshots.at(-1))}?thumbnail` })
-    : element("span", { className: "blank" }, "No picture");
-  const length = event.duration_s === null ? "In progress" : formatDuration(event.duration_s);
-  return element(
-    "button",
-    { className: "tile", onclick: () => play(event) },
-    picture,
-    element("span", { className: "length" }, length),
-    element("strong", {}, formatTime(event.time)),
-    element("small", {}, event.zones.join(", ")),
-  );
+export const needTimeline = (camera, day) =>
+  camera.need(`api/timeline?day=${day}`, { stamp: storageStamp(camera.status), everyMs: ({ events }) => refreshMs(events) });
+
+const passes = (item, zone, object, kept) =>
+  (!zone || item.zones.includes(zone)) && (!object || item.objects?.includes(object)) && (!kept || item.kept);
+
+const matching = memo((events, ...filters) => events.filter((event) => passes(event, ...filters)));
+
+function toolbar(camera, filters, day, timeline) {
+  const today = dayOf(camera.status.time);
+  const change = (changes) => go(link("events", { ...filters, ...changes }));
+  const stored = camera.need("api/days", { stamp: camera.status.storage?.events, everyMs: 30000 }).value?.days ?? [];
+  const counts = new Map(stored.map((each) => [each.day, each.events]));
+  const days = [...new Set([today, day, ...counts.keys()])].sort().reverse();
+  const toDay = (wanted) => change({ day: wanted !== today && wanted });
+  const stepper = (step) => days[days.indexOf(day) + step] && (() => toDay(days[days.indexOf(day) + step]));
+  const dayText = (each) => (each === today ? "Today" : formatDay(each)) + (counts.has(each) ? ` (${counts.get(each)})` : "");
+  const named = [...camera.status.areas.zones.map(({ name }) => name), ...(timeline?.events ?? []).flatMap(({ zones }) => zones)];
+  const zones = [...new Set([...named, filters.zone])].filter(Boolean);
+  return h("div#filters.toolbar", null,
+    h("div.stepper", null,
+      iconButton("previous", "Earlier day", stepper(1)),
+      choice(day, days.map((each) => [each, dayText(each)]), toDay, { "aria-label": "Day" }),
+      iconButton("next", "Later day", stepper(-1))),
+    choice(filters.object ?? "", OBJECT_OPTIONS, (object) => change({ object }), { "aria-label": "Object" }),
+    choice(filters.zone ?? "", [["", "All zones"], ...zones.map((name) => [name, name])], (zone) => change({ zone }), { "aria-label": "Zone" }),
+    chip("Kept", Boolean(filters.kept), (on) => change({ kept: on && 1 })),
+    chip("With activity", Boolean(filters.activity), (on) => change({ activity: on && 1 })));
 }
 
-function show() {
-  // Unchanged tiles are kept, so their pictures don't flicker when a new event arrives.
-  const keyed = events.map((event) => [JSON.stringify(event), event]);
-  tiles = new Map(keyed.map(([key, event]) => [key, tiles.get(key) ?? tile(event)]));
-  byId("events").replaceChildren(...tiles.values());
-  const zones = new Set([...configuredZones, ...events.flatMap((event) => event.zones), zoneChoice.value]);
-  zones.delete("");
-  offer(zoneChoice, [["All zones", ""], ...[...zones].map((name) => [name, name])]);
-  byId("older-day").disabled = dayChoice.selectedIndex >= dayChoice.length - 1;
-  byId("newer-day").disabled = dayChoice.selectedIndex <= 0;
-  dayChoice.parentElement.hidden = !dayChoice.length;
-  explain(events.length ? "" : zoneChoice.value ? "No events in this zone on this day." : "No events yet.");
+export const moreButton = () => h("button.more", { onclick: () => { state.listed += 1; } }, "Show earlier events");
+
+function list(camera, timeline, events, filters) {
+  const { zone, object, kept } = filters;
+  const activity = filters.activity ? timeline.activity.filter((each) => passes(each, zone, object, kept)) : [];
+  const items = [...events, ...activity].sort((one, other) => (other.event ?? other.activity) - (one.event ?? one.activity));
+  const shown = items.slice(0, PAGE_SIZE * (state.listed + 1));
+  if (!items.length) return h("p.empty", null, zone || object || kept ? "No such events on this day." : "No events on this day.");
+  const pathOf = (item) => (item.event ? `event/${item.event}` : `activity/${item.activity}`);
+  return [
+    h("div.tiles", { style: { "--aspect": camera.status.size?.join(" / ") ?? "4 / 3" } },
+      shown.map((item) => tile(camera.id, item, link(pathOf(item), filters), formatMoment(item.time, timeline.day)))),
+    items.length > shown.length && moreButton(),
+  ];
 }
 
-function explain(text) {
-  Object.assign(byId("no-events"), { textContent: text, hidden: !text });
-}
-
-/** Fetches the page that follows `kept`, the events that stay on show. */
-async function load(kept) {
-  const ticket = ++loads;
-  try {
-    const { days } = await api("days");
-    offer(dayChoice, days.map(({ day, events: count }) => [`${formatDay(day)} (${count})`, day]));
-    const filters = { day: dayChoice.value, zone: zoneChoice.value, before: kept.at(-1)?.event };
-    const page = await api(`events?${new URLSearchParams(Object.entries(filters).filter(([, value]) => value))}`);
-    if (ticket !== loads) return;
-    events = [...kept, ...page.events];
-    paged = kept.length > 0;
-    byId("more-events").hidden = !page.more;
-    show();
-  } catch (error) {
-    explain(error.message);
-  }
-}
-
-function stepDay(step) {
-  dayChoice.selectedIndex += step;
-  load([]);
-}
-
-dayChoice.onchange = zoneChoice.onchange = () => load([]);
-byId("older-day").onclick = () => stepDay(1);
-byId("newer-day").onclick = () => stepDay(-1);
-byId("more-events").onclick = () => load(events);
-
-export function update(status) {
-  if (status.size) byId("events").style.setProperty("--aspect", status.size.join(" / "));
-  configuredZones = status.areas.zones.map(({ name }) => name);
-  if (isOpen && !paged && status.last_seq !== seenSeq) load([]);
-  seenSeq = status.last_seq;
-}
-
-export function open() {
-  isOpen = true;
-  if (!paged) load([]);
-  return () => { isOpen = false; };
+export function eventsView(camera) {
+  const filters = filtersOf(state.route);
+  const day = filters.day ?? dayOf(camera.status.time);
+  const answer = needTimeline(camera, day);
+  const { value: timeline, error } = answer;
+  const events = timeline && matching(timeline.events, filters.zone, filters.object, filters.kept);
+  return h("section.stack", { key: "events" },
+    toolbar(camera, filters, day, timeline),
+    timeline && error && !camera.trouble && h("p.note", { role: "alert" }, `This list may be out of date. ${error.message}`),
+    timeline
+      ? h("div.stack", { "data-old": Boolean(error) }, timelineCard(timeline, events, camera.status, filters), list(camera, timeline, events, filters))
+      : awaited(answer));
 }

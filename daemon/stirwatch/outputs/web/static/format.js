@@ -17,6 +17,20 @@ const cameraClock = (time) => new Date(`${time.slice(0, 19)}Z`);
 
 export const formatTime = (time) => cameraClock(time).toLocaleTimeString([], { timeZone: "UTC" });
 
+/** As a record would have it, from a timeline's account of the camera's clock. */
+export function timeOf(unixS, { utc_offsets: offsets }) {
+  const [, offsetS] = offsets.findLast(([fromS]) => fromS <= unixS) ?? offsets[0];
+  return new Date((unixS + offsetS) * 1000).toISOString().slice(0, 19);
+}
+
+export const dayOf = (time) => time.slice(0, 10);
+
+export const formatShortDay = (day) =>
+  cameraClock(`${day}T00:00:00`).toLocaleDateString([], { timeZone: "UTC", day: "numeric", month: "short" });
+
+/** The time, and the date too unless it is `day`. */
+export const formatMoment = (time, day) => (dayOf(time) === day ? "" : `${formatShortDay(dayOf(time))}, `) + formatTime(time);
+
 export const formatDay = (day) =>
   cameraClock(`${day}T00:00:00`).toLocaleDateString([], {
     timeZone: "UTC", weekday: "short", day: "numeric", month: "short", year: "numeric",

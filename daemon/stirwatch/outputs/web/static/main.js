@@ -1,102 +1,48 @@
-// Logging in, the header, and which view is open. A hidden tab asks the camera for nothing.
+// Draws the whole page from the state, and then fetches whatever the drawing turned out to need.
 
-import { api, session } from "./api.js";
-import { byId, pill } from "./dom.js";
-import * as events from "./events.js";
-import { sentence } from "./format.js";
-import * as live from "./live.js";
-import * as system from "./system.js";
-import * as zones from "./zones.js";
+import { fetchNeeds } from "./answers.js";
+import { cameraOf } from "./camera.js";
+import { h, render } from "./dom.js";
+import { hasUnsavedChanges, saveBar } from "./draft.js";
+import { eventsView } from "./events.js";
+import { keepFeed } from "./feed.js";
+import { banner, header, loginForm } from "./frame.js";
+import { liveView } from "./live.js";
+import { player } from "./player.js";
+import { PLAYERS } from "./route.js";
+import { settingsView } from "./settings.js";
+import { changed, onChange, state } from "./state.js";
+import { systemView } from "./system.js";
+import { needCameras, wallView } from "./wall.js";
+import { zonesView } from "./zones.js";
 
-const POLL_MS = 1000;
+const TICK_MS = 250; // things grow old without any event to say so
+const VIEWS = { cameras: wallView, live: liveView, events: eventsView, zones: zonesView, settings: settingsView, system: systemView };
 
-// A view has update(status), and open(), which returns the function that closes it.
-const views = new Map(Object.entries({ live, events, zones, system }));
-
-let closeView = null;
-let polling = false;
-let armChanges = 0;
-
-function route() {
-  closeView?.();
-  const name = views.has(location.hash.slice(1)) ? location.hash.slice(1) : "live";
-  for (const other of views.keys()) byId(`${other}-view`).hidden = other !== name;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  closeView = document.hidden || byId("app").hidden ? null : views.get(name).open();
+function page() {
+  const { route } = state;
+  const isPlaying = PLAYERS.includes(route.view) && /^\d{1,12}$/.test(route.id);
+  const tab = PLAYERS.includes(route.view) ? "events" : Object.hasOwn(VIEWS, route.view) ? route.view : "live";
+  const home = cameraOf(null);
+  const camera = route.camera && tab !== "cameras" ? cameraOf(route.camera) : home;
+  const cameras = needCameras(15000).value?.cameras ?? [];
+  const { text, tone, until } = state.notice ?? {};
+  const notice = performance.now() < until && h("p#notice", { role: "status", "data-tone": tone }, text);
+  document.title = [camera.status?.camera, "Stirwatch"].filter(Boolean).join(" · ");
+  if (!home.status && !home.isOffline) return h("div"); // it may yet ask for a password
+  return h("div#app", null,
+    header(camera, home, cameras, tab),
+    banner(camera, tab !== "cameras" && tab !== "system"),
+    h("main", { key: camera.id }, camera.status && VIEWS[tab](camera)),
+    h("div#foot", null, !isPlaying && notice, saveBar(camera)),
+    isPlaying && camera.status && player(camera, notice));
 }
 
-function showApp(loggedIn) {
-  if (byId("app").hidden !== loggedIn && byId("login").hidden === loggedIn) return;
-  byId("app").hidden = !loggedIn;
-  byId("login").hidden = loggedIn;
-  byId("player").close();
-  if (!loggedIn) byId("password").focus();
-  route();
-}
-
-function warn(text) {
-  Object.assign(byId("banner"), { textContent: text, hidden: !text });
-}
-
-function stateOf({ state, problems, armed }) {
-  if (state === "motion") return ["Motion", "alarm"];
-  if (state === "no_camera") return ["No camera", "warn"];
-  if (Object.keys(problems).length) return ["Problem", "warn"];
-  if (state !== "watching") return [sentence(state), ""];
-  return armed ? ["Watching", "good"] : ["Paused", ""];
-}
-
-function show(status) {
-  document.title = `${status.camera} · Stirwatch`;
-  byId("camera").textContent = status.camera;
-  pill(...stateOf(status), byId("state"));
-  byId("armed").checked = status.armed;
-  byId("armed-label").textContent = status.armed ? "Armed" : "Disarmed";
-  warn(Object.values(status.problems).map(sentence).join("\n"));
-  for (const view of views.values()) view.update(status);
-  showApp(true);
-}
-
-function showFailure(error) {
-  if (!byId("login").hidden) return;
-  pill("Offline", "warn", byId("state"));
-  warn(error.message);
-  showApp(true);
-}
-
-async function poll() {
-  if (polling || document.hidden || !byId("login").hidden) return;
-  polling = true;
-  const changesBefore = armChanges;
-  // An answer from before the switch was touched would flip it back.
-  await api("status").then((status) => armChanges === changesBefore && show(status), showFailure);
-  polling = false;
-}
-
-byId("armed").onchange = ({ target }) => {
-  armChanges += 1;
-  api("arm", { armed: target.checked }).then(show, (error) => {
-    target.checked = !target.checked;
-    showFailure(error);
-  });
-};
-
-byId("login").onsubmit = async (event) => {
-  event.preventDefault();
-  byId("login-error").textContent = "";
-  try {
-    await api("login", { password: byId("password").value });
-    byId("password").value = "";
-    show(await api("status"));
-  } catch (error) {
-    byId("login-error").textContent = error.message;
-    byId("password").select();
-  }
-};
-
-byId("logout").onclick = () => api("logout", {}).then(() => location.reload(), showFailure);
-session.addEventListener("ended", () => showApp(false));
-addEventListener("hashchange", route);
-document.addEventListener("visibilitychange", route);
-setInterval(poll, POLL_MS);
-poll();
+onChange(() => {
+  render(document.getElementById("page"), state.login ? loginForm() : page());
+  fetchNeeds();
+  keepFeed();
+});
+addEventListener("beforeunload", (event) => hasUnsavedChanges() && event.preventDefault());
+document.addEventListener("visibilitychange", changed);
+setInterval(() => document.hidden || changed(), TICK_MS);

@@ -1,6 +1,7 @@
 // Draws on a picture. Positions are picture fractions; line widths and text are screen pixels.
 
 const ZONE_COLOURS = ["#38bdf8", "#a78bfa", "#fb923c", "#84cc16", "#f472b6", "#eab308"];
+const LABEL_PX = 22;
 const AREA_STYLES = {
   ignore: { colour: "#94a3b8", dashed: true },
   privacy: { colour: "#f43f5e", dashed: true },
@@ -8,9 +9,9 @@ const AREA_STYLES = {
 
 export const zoneColour = (index) => ZONE_COLOURS[index % ZONE_COLOURS.length];
 
-/** One list of {kind, name, points} from the API's three. */
-export const shapesOf = (areas) =>
-  ["zones", "ignore", "privacy"].flatMap((kind) => areas[kind].map((area) => ({ kind, ...structuredClone(area) })));
+export const KINDS = ["zones", "ignore", "privacy"];
+
+export const cornersOf = ([x, y, width, height]) => [[x, y], [x + width, y], [x + width, y + height], [x, y + height]];
 
 export function styleOf(shape, shapes) {
   const zones = shapes.filter((other) => other.kind === "zones");
@@ -18,10 +19,11 @@ export function styleOf(shape, shapes) {
 }
 
 export class Painter {
+  #labels = [];
+
   /** Sizes the canvas for the screen and starts it afresh with the picture. */
   constructor(canvas, picture) {
     const aspect = picture.width / picture.height;
-    canvas.style.setProperty("--aspect", aspect);
     this.width = canvas.clientWidth;
     this.height = this.width / aspect;
     const density = Math.min(devicePixelRatio, 2);
@@ -70,14 +72,24 @@ export class Painter {
     const { context } = this;
     context.font = "600 12px system-ui, sans-serif";
     const width = Math.min(context.measureText(text).width, 200) + 12;
-    const left = Math.min(x * this.width + 6, this.width - width);
-    const top = Math.min(y * this.height + 6, this.height - 20);
+    const left = Math.max(0, Math.min(x * this.width + 6, this.width - width));
+    const top = this.#freeRow(left, Math.max(0, Math.min(y * this.height + 6, this.height - LABEL_PX)), width);
+    this.#labels.push({ left, top, width });
     context.fillStyle = "#000b";
     context.beginPath();
-    context.roundRect(left, top, width, 20, 5);
+    context.roundRect(left, top, width, LABEL_PX - 2, 5);
     context.fill();
     context.fillStyle = colour;
     context.fillText(text, left + 6, top + 14, 200);
+  }
+
+  /** The nearest height, below or above, at which a label covers no other. */
+  #freeRow(left, wanted, width) {
+    const beside = this.#labels.filter((other) => left < other.left + other.width && other.left < left + width);
+    const rows = [wanted, ...beside.flatMap(({ top }) => [top + LABEL_PX, top - LABEL_PX])]
+      .filter((top) => top >= 0 && top <= this.height - LABEL_PX)
+      .sort((one, other) => Math.abs(one - wanted) - Math.abs(other - wanted));
+    return rows.find((top) => beside.every((other) => Math.abs(other.top - top) > LABEL_PX - 1)) ?? wanted;
   }
 
   dot([x, y], radius, colour) {
