@@ -5,7 +5,7 @@ PYTEST := $(BIN)/python -m pytest
 SLOW := $(PYTEST) -m slow --timeout=0
 DEV := $(VENV)/.dev
 
-.PHONY: demo dev test lint reference bench soak scenarios test-kills test-backup test-install test-systemd \
+.PHONY: demo dev test lint reference bench soak scenarios test-kills test-web test-backup test-install test-systemd \
 	test-libcamera test-aarch64 test-trixie test-home-assistant
 
 demo: $(VENV)/.run
@@ -43,6 +43,9 @@ test-kills: $(DEV)
 
 test-backup: $(DEV)
 	$(SLOW) -s tests/backup
+
+test-web: $(DEV)
+	$(SLOW) tests/web
 
 test-install: $(DEV)
 	$(SLOW) tests/daemon/test_install.py

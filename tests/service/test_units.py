@@ -1,5 +1,6 @@
 """The unit files, as systemd's own tools judge them."""
 
+import re
 import shutil
 import subprocess
 
@@ -11,13 +12,13 @@ from tests.system.debian import CHECKOUT
 DEPLOY = CHECKOUT / "deploy"
 
 
-@pytest.fixture(params=["stirwatch.service", "stirwatch@.service"])
+@pytest.fixture(params=["stirwatch.service", "stirwatch@.service", "stirwatch-save@.service"])
 def unit(request, tmp_path):
     """A copy whose program exists on this machine."""
     need(shutil.which("systemd-analyze"), "systemd-analyze")
     text = (DEPLOY / request.param).read_text()
     path = tmp_path / request.param.replace("@", "@garden")
-    path.write_text(text.replace("/opt/stirwatch/current/bin/stirwatch", "/bin/true"))
+    path.write_text(re.sub(r"/opt/stirwatch/current/bin/\w+", "/bin/true", text))
     return path
 
 
@@ -35,6 +36,12 @@ def test_it_verifies_and_a_misspelling_would_not(unit):
 def test_exposure_is_at_most_2_5(unit):
     done = analyze("security", "--offline=true", "--threshold=25", unit)
     assert done.returncode == 0, done.stdout
+
+
+def test_the_socket_for_saving_verifies():
+    need(shutil.which("systemd-analyze"), "systemd-analyze")
+    done = analyze("verify", "--recursive-errors=no", DEPLOY / "stirwatch-save.socket")
+    assert done.returncode == 0, done.stderr
 
 
 def test_the_template_differs_only_in_its_names():

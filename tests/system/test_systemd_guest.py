@@ -15,6 +15,13 @@ CONFIG = "/etc/stirwatch/stirwatch.yaml"
 FILE_SOURCE = "source: {type: file, path: /srv/walk.mp4, loop: true}"
 # Emulation stalls for seconds at a time when the machine is busy.
 USB_SOURCE = "source: {type: usb, path: /dev/video0, size: 320x180, fps: 5, timeout: 20s}"
+PATCH_SETTINGS = """\
+import sys
+from urllib.request import Request, urlopen
+url = "http://127.0.0.1:8642/api/settings"
+urlopen(url).close()
+print(urlopen(Request(url, sys.argv[1].encode(), method="PATCH")).read().decode())
+"""
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +87,19 @@ def test_reload_takes_a_good_file_and_refuses_a_bad_one(guest):
     assert (show(guest, "MainPID"), show(guest, "ActiveState")) == (pid, "active")
 
 
+def test_the_page_saves_though_the_service_cannot_write_its_file(guest):
+    guest.write("/tmp/patch.py", PATCH_SETTINGS)
+    guest.run(f"echo '# mine' >> {CONFIG}")
+    before = guest.run(f"stat -c '%U %G %a' {CONFIG}")
+    saved = guest.run("""python3 /tmp/patch.py '{"detection": {"sensitivity": 0.7}}'""")
+    assert json.loads(saved)["detection"]["sensitivity"] == 0.7
+    assert guest.run(f"stat -c '%U %G %a' {CONFIG}") == before == "root stirwatch 640"
+    assert all(words in guest.run(f"cat {CONFIG}") for words in ("sensitivity: 0.7", "# mine"))
+    assert "403" in guest.attempt("""python3 /tmp/patch.py '{"hooks": {}}'""").output
+    assert guest.attempt("runuser -u stirwatch -- touch /etc/stirwatch/new.yaml").status != 0
+    assert guest.attempt(f"runuser -u stirwatch -- test -w {CONFIG}").status != 0
+
+
 def test_the_watchdog_restarts_a_hung_pipeline(guest):
     pid = show(guest, "MainPID")
     guest.run("mkfifo -m 644 /srv/trap; mv /srv/trap /srv/walk.mp4")  # blocks the next loop
@@ -114,6 +134,9 @@ def test_vivid_as_a_second_usb_camera(guest):
 
     guest.run("systemctl start stirwatch@usb; stirwatch trigger -c /etc/stirwatch/usb.yaml")
     assert frames_in_newest_clip(guest, "usb", "/var/lib/stirwatch-usb")[:5] == [(320, 180)] * 5
+    cameras = "__import__('urllib.request').request.urlopen('http://127.0.0.1:8643/api/cameras')"
+    listed = json.loads(guest.run(f'python3 -c "print({cameras}.read().decode())"'))["cameras"]
+    assert [camera["name"] for camera in listed] == ["usb", "door"]
 
 
 def test_a_busy_or_forbidden_usb_camera(guest):

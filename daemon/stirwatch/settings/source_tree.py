@@ -14,9 +14,10 @@ class _Alias(Node):
 
 class _Composer(yaml.SafeLoader):
     def compose_node(self, parent: Node | None, index: Any) -> Any:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
+        event: Any = self.peek_event()  # type: ignore[no-untyped-call]
+        is_alias = isinstance(event, yaml.AliasEvent)
         node = super().compose_node(parent, index)
-        if isinstance(event, yaml.AliasEvent):
+        if is_alias:
             return _Alias("", node, event.start_mark, event.end_mark)
         return node
 
@@ -32,7 +33,8 @@ def plain(node: Node | None) -> Any:
     if isinstance(node, SequenceNode):
         return [plain(item) for item in node.value]
     if isinstance(node, MappingNode):
-        own, inherited = {}, {}  # type: ignore[var-annotated]
+        own: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
         for key, value in node.value:
             if not key.tag.endswith(":merge"):
                 own[str(plain(key))] = plain(value)

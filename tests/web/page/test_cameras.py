@@ -74,6 +74,18 @@ def test_a_page_without_a_password_does_not_open_a_camera_that_has_one(door, gar
     claim = {"X-Stirwatch-Logged-In": "1"}
     assert garden.ask("/cameras/door/snapshot.jpg", headers=claim).status == 502
     assert door.fetch("/snapshot.jpg", headers=claim).status == 401
+    assert (door.folder / "events.sock.web").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_camera_can_keep_to_itself_and_a_wrong_password_is_named(door, garden, shed):
+    try:
+        door.restore(neighbours=False, cameras={"far shed": {"url": shed.url, "password": "no"}})
+        assert len(garden.ask("/api/cameras").json()["cameras"]) == 1
+        _, far = door.ask("/api/cameras").json()["cameras"]
+        assert "refused the password" in far["error"]
+        assert door.ask(f"/cameras/{far['id']}/api/status").status == 502
+    finally:
+        door.restore()
 
 
 @pytest.mark.parametrize(

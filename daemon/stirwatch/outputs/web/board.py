@@ -43,8 +43,8 @@ class Board:
             if _is_answered(door):
                 raise OSError("another camera has the same socket.path")
             door.unlink(missing_ok=True)
+            os.fchmod(listener.fileno(), 0o600)  # which Linux gives to the file
             listener.bind(str(door))
-            door.chmod(0o600)
             listener.listen()
         except OSError as error:
             listener.close()

@@ -66,7 +66,7 @@ class PlayableCopies:
     def _begin(self, clip: Path) -> None:
         while len(self._copies) >= MAX_COPIES or self._held_bytes() > _MAX_BYTES:
             del self._copies[next(iter(self._copies))]
-        self._copies[clip] = coming = Future()
+        self._copies[clip] = coming = Future[Copy]()
         self._loop.call_later(_KEEP_S, self._copies.pop, clip, None)
         # Not a pool's thread, which the process would wait for when it stops.
         self._worker = threading.Thread(

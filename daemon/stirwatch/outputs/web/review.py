@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 from aiohttp import web
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from stirwatch.model.archive import Archive, NotStoredError, StoredActivity, Timeline
 from stirwatch.model.observation import Reason
@@ -73,7 +73,7 @@ class Review:
         query = read_query(request.query, _EventQuery)
 
         def page(archive: Archive) -> object:
-            events = archive.events(**asdict(query) | {"limit": query.limit + 1})
+            events = archive.events(**asdict(replace(query, limit=query.limit + 1)))
             return {"events": events[: query.limit], "more": len(events) > query.limit}
 
         return await self._answer(page)
