@@ -139,13 +139,13 @@ def test_the_picture_keeps_its_way_up(convert, lines, turned):
 
 def test_commands_run_as_they_did_or_are_listed(convert, tmp_path):
     (ours,) = convert(
-        f"{PLAIN}camera_id 4\non_movie_end {RELAY} movie_end %t %f; echo '%f' %t 100%%; echo b\n"
-        "on_event_end echo %Y\non_event_start echo %$\non_camera_lost reboot\nsnapshot_interval 5"
+        f"{PLAIN}camera_id 4\non_movie_end {RELAY} movie_end %t %f; echo '%f' %t 100%%; echo %$ %v\n"
+        "on_event_end echo %Y\non_event_start echo %f\non_camera_lost reboot\nsnapshot_interval 5"
     ).values()
     (hook,) = ours.hooks.values()
-    command = [word.replace("{file}", "/a b.mp4") for word in hook.command]
+    command = [*hook.command[:2], hook.command[2].format(file="/a b.mp4", camera="c", event=7)]
     assert hook.records == ("clip",)
-    assert subprocess.check_output(command, text=True) == "/a b.mp4 4 100%\nb\n"
+    assert subprocess.check_output(command, text=True) == "/a b.mp4 4 100%\nc 7\n"
     for name in ("on_event_end", "on_event_start", "on_camera_lost", "snapshot_interval"):
         assert f"{name}: " in convert.printed
 

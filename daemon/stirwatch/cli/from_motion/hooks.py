@@ -1,7 +1,6 @@
 """Motion's commands as hooks."""
 
 import re
-import shlex
 from typing import Any
 
 from stirwatch.cli.from_motion.reading import Options
@@ -16,16 +15,20 @@ _RECORDS = {
 _MOTIONEYE_SENDER = re.compile(r"(?:meyectl\S*|motioneye/\S*)\s.*?(sendmail|sendtelegram|webhook)")
 
 
-def hooks_section(options: Options, camera: str, number: int) -> dict[str, Any]:
+def hooks_section(options: Options, number: int) -> dict[str, Any]:
     hooks, camera_id = {}, options.number("camera_id", 0) or number + 1
     saves_pictures = options.text("picture_output", "off").lower() not in ("off", "")
     for name, record in _RECORDS.items():
         script = _own_part(options, name)
         if not script or (record == "snapshot" and not saves_pictures):
             continue
-        known = {"%%": "%", "%t": str(camera_id)}
-        if shlex.quote(camera) == camera:  # it may stand in quotes of either kind, or in none
-            known["%$"] = camera
+        known = {
+            "%%": "%",
+            "%t": str(camera_id),
+            "%$": "{camera}",
+            "%v": "{event}",
+            "%T": "{clock}",
+        }
         if record in ("snapshot", "clip"):
             known["%f"] = "{file}"
         pieces = re.split(r"(%.)", script)

@@ -1,5 +1,6 @@
 """One camera's options as our settings. Where ours keep more of a visit, ours stay."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def translate(options: Options, camera: str, instance: str, number: int) -> Valu
         "storage": _storage(options, state, suffix),
         "socket": _filled({"path": socket}),
         "web": {"port": _OURS.web.port + number} if number else {},
-        "hooks": hooks_section(options, camera, number),
+        "hooks": hooks_section(options, number),
     }
     if options.is_on("pause") or not options.is_on("@motion_detection", True):
         options.note("pause", "detection was off, and here it is on until `stirwatch disarm`")
@@ -112,7 +113,7 @@ def _storage(options: Options, state: str | None, suffix: str) -> Values:
     is_share = options.text("@storage_device") == "network-share"  # which motionEye mounts
     if not is_share and any(map(theirs.is_relative_to, _OPEN_TO_THE_SERVICE)):
         state = str(theirs / f"stirwatch{suffix}")
-        cure = f"create {state}, and give it to the user stirwatch"
+        cure = f"run `sudo install -d -o stirwatch -g stirwatch {shlex.quote(state)}`"
     else:
         cure = f"new footage goes to {state or 'the default storage.dir'}"
     limit = format_size(_OURS.storage.max_size_bytes)
