@@ -54,7 +54,7 @@ def recorded():
             clips = {kind: daemon.wait_for("clip", event=event) for kind, event in events.items()}
             assert clips["interrupted"]["interrupted"]
             with av.open(str(daemon.storage / clips["h265"]["path"])) as clip:
-                assert clip.streams.video[0].codec.name == "hevc"
+                assert clip.streams.video[0].codec_context.name == "hevc"
             yield Site(daemon), events
         finally:
             daemon.kill()

@@ -36,6 +36,11 @@ export function expire(path, value) {
   Object.assign(answer, { asking: null, dueAt: 0 }, value && { value, at: performance.now(), error: null });
 }
 
+/** For when stored footage is known to have changed, or has turned out to be gone. */
+export function expireFootage() {
+  for (const path of state.answers.keys()) if (/api\/(events|activity|timeline)/.test(path)) expire(path);
+}
+
 /** Call after each drawing. A hidden tab asks for nothing. */
 export function fetchNeeds() {
   for (const path of state.answers.keys()) {

@@ -8,7 +8,7 @@ const LABELS = { crf: "Compression", hflip: "Mirror", vflip: "Upside down", sour
 
 export const labelOf = (key) => LABELS[key] ?? sentence(key.replaceAll("_", " "));
 
-export const helpOf = (field) => field.help.replaceAll("`", "");
+export const helpOf = (field) => field.help.split("`").map((text, index) => (index % 2 ? h("code", null, text) : text));
 
 /** What is not plainly a number goes as typed, for the daemon to read or refuse. Empty is unset. */
 function typed(field, text) {
@@ -44,7 +44,7 @@ export const rows = (section, values, path, inherited = {}) =>
   section.fields.filter(hasControl).map((field) => {
     const id = `${path}.${field.key}`;
     const set = (value) => { values[field.key] = value; };
-    const help = [helpOf(field), field.bounds && `${sentence(field.bounds)}.`].filter(Boolean).join(" ");
+    const help = [helpOf(field), field.bounds && field.key !== "rotate" && ` ${sentence(field.bounds)}.`];
     return h("div.row", { key: id, "data-control": field.kind },
       h("div", null, h("label", { for: id }, labelOf(field.key)), h("small", null, help)),
       h("div.control", null, control(field, values[field.key], set, id, inherited[field.key] ?? field.default ?? "")));

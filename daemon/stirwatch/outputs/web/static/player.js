@@ -1,6 +1,6 @@
 // The dialog for one event, one activity, or continuous video from some moment.
 
-import { expire } from "./answers.js";
+import { expireFootage } from "./answers.js";
 import { send, withQuery } from "./api.js";
 import { fileUrl, storageStamp } from "./camera.js";
 import { h } from "./dom.js";
@@ -10,7 +10,7 @@ import { notesOn } from "./notes.js";
 import { leave, link, replace } from "./route.js";
 import { currentPart, screen } from "./screen.js";
 import { act, state, tell } from "./state.js";
-import { awaited, iconButton, snapshotOf } from "./widgets.js";
+import { awaited, iconButton, snapshotOf, storedPicture } from "./widgets.js";
 
 /** {item, around, path} for what the address names, or a {placeholder} while there is no item. */
 function needSubject(camera, { view, id }, { day, zone, object, kept }) {
@@ -43,7 +43,7 @@ function keepAndDelete(item, path, close) {
   const noun = item.event ? "event" : "activity";
   const change = (method, body, then) => () => act(method, async () => {
     await send(method, path.split("?")[0], body);
-    for (const each of state.answers.keys()) if (/api\/(events|activity|timeline)/.test(each)) expire(each);
+    expireFootage();
     then?.();
   });
   const deleted = () => { tell(`The ${noun} was deleted.`); close(); };
@@ -78,7 +78,7 @@ function body(camera, { item, path }, close) {
   const partButton = (each) =>
     h("button", { disabled: each.removed, "aria-pressed": each === part, onclick: () => Object.assign(playback, { path: each.path, ended: null }) }, `Part ${each.part}`);
   return [
-    video ?? (snapshot && h("img", { key: snapshot, src: fileUrl(camera.id, snapshot), alt: "Snapshot" })),
+    video ?? (snapshot && storedPicture(fileUrl(camera.id, snapshot), "Snapshot")),
     h("p#player-note.muted", { role: "status" }, [note, ...notesOn(item)].filter(Boolean).join(" ")),
     path && item.parts.length > 1 && h("div.toolbar", null, item.parts.map(partButton)),
     h("div.toolbar", null, !playback.isAsking && downloads(camera, item, part), path && keepAndDelete(item, path, close)),

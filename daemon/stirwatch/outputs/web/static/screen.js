@@ -1,5 +1,6 @@
 // Plays a list of video parts in turn. For one that the browser can't, it asks for an H.264 copy.
 
+import { expireFootage } from "./answers.js";
 import { address, encodePath } from "./api.js";
 import { fileUrl } from "./camera.js";
 import { h } from "./dom.js";
@@ -42,7 +43,10 @@ export function screen(camera, parts, part, playback, atS) {
   const { src, note } = sourceOf(camera, part, playback);
   if (!src) return { note };
   const failures = playback.failures.get(part.path) ?? 0;
-  const fail = () => playback.failures.set(part.path, failures + 1);
+  const fail = () => {
+    playback.failures.set(part.path, failures + 1);
+    expireFootage();
+  };
   const begin = ({ target }) => {
     target.muted = playback.isMuted;
     if (!target.videoWidth) fail(); // it found only the sound

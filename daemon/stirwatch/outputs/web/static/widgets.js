@@ -1,5 +1,6 @@
 // Small things that several views show.
 
+import { expireFootage } from "./answers.js";
 import { fileUrl } from "./camera.js";
 import { h } from "./dom.js";
 import { formatDuration, sentence } from "./format.js";
@@ -44,15 +45,26 @@ export const awaited = ({ error }) => (error ? h("p.empty.error", { role: "alert
 
 export const snapshotOf = (item) => item.snapshot ?? item.snapshots?.[1] ?? item.snapshots?.[0];
 
+const RETRY_MS = 5000;
+
+/** One that fails is never shown broken. It has gone, which its event will now say, or it may come later. */
+export function storedPicture(src, alt) {
+  const onerror = ({ target }) => {
+    if (!target.hidden) expireFootage();
+    target.hidden = true;
+    setTimeout(() => target.isConnected && Object.assign(target, { loading: "eager", src }), RETRY_MS);
+  };
+  return h("img", { key: src, loading: "lazy", src, alt, onerror, onload: ({ target }) => { target.hidden = false; } });
+}
+
 /** An event or an activity. */
 export function tile(cameraId, item, href, title) {
   const snapshot = snapshotOf(item);
   const blank = item.removed?.length ? "Picture removed" : snapshot || item.duration_s === null ? "" : "No picture";
-  const hide = ({ target }) => { target.hidden = true; };
   const isGone = item.parts?.length > 0 && item.parts.every((part) => part.removed);
   return h("a.tile", { key: `${cameraId} ${item.event ?? item.activity}`, href },
     h("span.thumbnail", null, blank,
-      snapshot && h("img", { key: snapshot, loading: "lazy", alt: "", src: fileUrl(cameraId, snapshot, "?thumbnail"), onerror: hide })),
+      snapshot && storedPicture(fileUrl(cameraId, snapshot, "?thumbnail"), "")),
     h("span.length", null, item.duration_s === null ? "In progress" : isGone ? "Video removed" : formatDuration(item.duration_s)),
     h("span.tags", null,
       item.objects?.map((kind) => h("span", { "data-kind": kind }, sentence(kind))),
