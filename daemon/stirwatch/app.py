@@ -53,7 +53,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _ANALYSIS_STOP_S = _RECORDER_STOP_S = 10.0
-_GLIBC_TRIM_THRESHOLD, _GLIBC_MMAP_THRESHOLD = -1, -3
+# One heap for all threads (M_ARENA_MAX), with frames in it (M_MMAP_THRESHOLD), that doesn't shrink
+# at each free (M_TRIM_THRESHOLD).
+_GLIBC_OPTIONS = (-8, 1), (-3, 32 << 20), (-1, 32 << 20)
 _SCHEDULE_EVERY_S = 5.0  # not a sleep until the next edge, because the clock may be stepped
 _TRIM_EVERY_S = 10.0
 _BACKUP_CHECK_EVERY_S = 5.0
@@ -113,6 +115,7 @@ class App:
                 lambda _: loop.call_soon_threadsafe(stopping.set)
             )
             self._exits.callback(wake)
+            self._return_memory()
             # These outlast storage, whose first and last records they carry.
             socket = self._start_socket()
             self._start_hooks()
@@ -124,7 +127,6 @@ class App:
             await self._listen(socket)
             self._start_systemd()
             self._start_web()
-            self._return_memory()
             on_started()
             self._start_recording()
             self._start_analysis()
@@ -322,8 +324,8 @@ class App:
         """Freed frames' memory is reused, and only now and then given back, holes and all."""
         libc = ctypes.CDLL(None)
         if hasattr(libc, "malloc_trim"):
-            for option in _GLIBC_TRIM_THRESHOLD, _GLIBC_MMAP_THRESHOLD:
-                libc.mallopt(option, 32 << 20)
+            for option, value in _GLIBC_OPTIONS:
+                libc.mallopt(option, value)
             self._every(_TRIM_EVERY_S, lambda: libc.malloc_trim(0))
 
     def _start_recording(self) -> None:

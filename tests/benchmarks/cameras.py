@@ -44,7 +44,7 @@ FLOOR = """
 import av, sys, threading
 def read(url, decodes):
     with av.open(url, options={"rtsp_transport": "tcp"} if "rtsp" in url else {}) as container:
-        (video := container.streams.video[0]).thread_count = 1
+        (video := container.streams.video[0]).codec_context.thread_count = 1
         for number, packet in enumerate(container.demux(video)):
             if decodes and ("rtsp" in url or number % 7 == 0):
                 packet.decode()

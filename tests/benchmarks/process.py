@@ -30,7 +30,7 @@ SCENES = {"busy": "vtest", "quiet": "cdnet-office"}  # the office is empty for 5
 DECODE = """
 import av, sys, time
 with av.open(sys.argv[1]) as container:
-    container.streams.video[0].thread_count = 1
+    container.streams.video[0].codec_context.thread_count = 1
     for frame in container.decode(video=0):
         time.sleep(0.1)
 """

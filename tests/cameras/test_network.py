@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stirwatch.camera.frames import _Jpegs
 from stirwatch.model.errors import ConfigError
 from stirwatch.model.video import Gap, Sound
-from stirwatch.pictures.decoding import Decoder
 from stirwatch.settings.camera_url import CameraUrl
 from stirwatch.settings.loader import parse_settings
 from tests.cameras.network_camera import NetworkCamera
@@ -175,11 +175,9 @@ def test_jpegs_come_through_careless_framing(server, read, habits):
 
 @pytest.mark.parametrize("server", ["http"], indirect=True)
 def test_a_jpeg_is_decoded_only_when_looked_at_and_no_larger_than_needed(server, read, monkeypatch):
-    widths, decode = [], Decoder.decode
+    widths, decode = [], _Jpegs._decode
     monkeypatch.setattr(
-        Decoder,
-        "decode",
-        lambda *args: [widths.append(each[1].width) or each for each in decode(*args)],
+        _Jpegs, "_decode", lambda *args: widths.append((frame := decode(*args)).width) or frame
     )
     frame = read(source(server.url()), "analysis: {max_width: 80}").wait_for_frames(8)[-1]
     assert not widths

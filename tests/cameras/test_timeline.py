@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import namedtuple
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -26,6 +27,9 @@ class Sent(NamedTuple):
     arrived_s: float
 
 
+Placed = namedtuple("Placed", "item time_s number")
+
+
 def camera(from_s, until_s, fps, b_frames, clock, delay=lambda taken_s: 0.0, lost=()):
     """Frames in decoding order. `clock` gives the camera's stamp for a real time."""
     count, arrived_s = round((until_s - from_s) * fps), -math.inf
@@ -44,7 +48,7 @@ def place(frames, earliest_s=-math.inf):
     for frame in frames:
         now[0] = frame.arrived_s
         placed += timeline.add(frame, frame.stamp_s, frame.keyframe)
-    return placed + timeline.finish()
+    return [Placed(*each) for each in placed + timeline.finish()]
 
 
 def troubled(seed):
@@ -163,7 +167,7 @@ def test_sound_keeps_step_with_video_through_a_jump_of_both():
         now[0], stamp_s = tick / 10, tick / 10 + 3600 * (tick >= 100)
         placed += timeline.add(("video", tick), stamp_s, True)
         placed += timeline.add_beside(("sound", tick), stamp_s + 0.05)
-    times_s = {each.item: each.time_s for each in placed}
+    times_s = {item: time_s for item, time_s, _ in placed}
     assert [times_s["sound", n] - times_s["video", n] for n in range(200)] == pytest.approx(
         [0.05] * 200
     )
@@ -172,5 +176,5 @@ def test_sound_keeps_step_with_video_through_a_jump_of_both():
 def test_a_file_keeps_its_uneven_steps_but_not_a_long_pause_or_a_fall():
     timeline = Timeline(0.1)
     stamps_s = [5, 5.1, 5.2, 5.3, 8.3, 14408.3, 14408.4, 0, 0.1, 0.1]
-    times_s = [timeline.add(None, stamp_s, True)[0].time_s for stamp_s in stamps_s]
+    times_s = [timeline.add(None, stamp_s, True)[0][1] for stamp_s in stamps_s]
     assert np.diff(times_s) == pytest.approx([0.1, 0.1, 0.1, 3, 0.1, 0.1, 0.1, 0.1, 0.1])

@@ -27,7 +27,8 @@ class Backlog:
 
     def is_full(self, packet: Packet) -> bool:
         longest_s = _LONGEST_RAW_S if packet.stream.codec == "raw" else _LONGEST_S
-        return any(packet.offset_s - each.offset_s > longest_s for each in self._waiting[:1])
+        waiting = self._waiting
+        return bool(waiting) and packet.offset_s - waiting[0].offset_s > longest_s
 
     def put(self, item: Packet | Gap, *, may_drop: bool = True) -> None:
         """Never waits: when it is full, what lies before a keyframe goes."""

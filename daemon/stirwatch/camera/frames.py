@@ -1,7 +1,5 @@
 """Makes frames for analysis out of packets, and decodes no more than somebody looks at."""
 
-import math
-import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -14,7 +12,8 @@ from stirwatch.pictures.conversion import Converter
 from stirwatch.pictures.decoding import Decoder
 from stirwatch.settings.root import Settings
 
-_MAX_JPEG_HALVINGS = 3
+_JPEG_FACTORS = 2, 4, 8
+_JPEGS = Stream("mjpeg", 0, 0)
 
 
 class FrameMaker:
@@ -43,71 +42,85 @@ class FrameMaker:
                 return
             yield from self.finish()
             self._begin(stream)
-        if self._stills:
-            self._stills.add(packet)
-        if stream.codec == "mjpeg":
-            yield self._frame(packet.offset_s, partial(self._jpegs, packet), None, None)
+        if isinstance(packet.data, bytes) and stream.codec == "mjpeg":
+            small, full = (
+                partial(self._small_jpeg, packet.data),
+                partial(self._full_jpeg, packet.data),
+            )
+            yield self._frame(packet.offset_s, full, small, None)
         else:
-            for offset_s, decoded in self._decoder.decode(packet):
-                yield self._frame(offset_s, partial(self._small, decoded), decoded, packet.exposure)
+            yield from self._decoded(packet)
 
     def finish(self) -> Iterator[Frame]:
         """The frames that the decoder still holds."""
         if self._stream and not self._stream.has_only_keyframes:
-            for offset_s, decoded in self._decoder.decode(None):
-                yield self._frame(offset_s, partial(self._small, decoded), decoded, None)
+            yield from self._decoded(None)
         self._stream = None
 
     def _begin(self, stream: Stream) -> None:
         sent, shown = stream.turned_size(self._turn), stream.shown_size(self._turn)
         scale = min(1.0, sent[0] / shown[0])  # wide pixels are no reason to analyse more
         self.size = self._analysis.size_for(round(shown[0] * scale), round(shown[1] * scale))
-        shrink = min(sent[0] / self.size[0], sent[1] / self.size[1])
-        halvings = max(0, math.floor(math.log2(shrink)))
-        options = {}
-        if halvings and stream.codec == "mjpeg":
-            options = {"lowres": str(min(halvings, _MAX_JPEG_HALVINGS))}
-        elif halvings and stream.codec != "raw":
-            options = {"skip_loop_filter": "all"}  # shrinking smooths the blocks' edges anyway
         self._stream, self._failures_before = stream, self.failures
-        self._decoder = Decoder(stream.codec, options, all_cores=self._all_cores)
+        self._decoder = Decoder(stream.codec, all_cores=self._all_cores)
         self._small = Converter(stream, self._turn, self.size, keeps_422=True)
         self._large = Converter(stream, self._turn, shown)
-        self._jpegs = _Jpegs(self._decoder, self._small)
-        # What was decoded roughly, or not at all, is decoded again for a full picture.
-        self._stills = Stills(keep_s=0.0) if options or stream.codec == "mjpeg" else None
+        shrink = min(sent[0] / self.size[0], sent[1] / self.size[1])
+        factor = max((each for each in _JPEG_FACTORS if each <= shrink), default=1)
+        self._small_jpeg = _Jpegs(self._small, stream.width // factor if factor > 1 else None)
+        self._full_jpeg = _Jpegs(self._large, None)
+
+    def _decoded(self, packet: Packet | None) -> Iterator[Frame]:
+        exposure = packet.exposure if packet else None
+        for offset_s, decoded in self._decoder.decode(packet):
+            yield self._frame(
+                offset_s, partial(self._large, decoded), partial(self._small, decoded), exposure
+            )
 
     def _frame(
         self,
         offset_s: float,
+        full: Callable[[], Picture],
         small: Callable[[], Picture],
-        decoded: av.VideoFrame | None,
         exposure: float | None,
     ) -> Frame:
         # Where a camera's clock jumps among B-frames, a few leave the decoder out of order.
         self.offset_s = offset_s = max(offset_s, self.offset_s)
-        full = partial(self._large, decoded) if decoded else small
-        for stills in self._stills, self._main:
-            if stills:
-                full = stills.promise(offset_s, self._turn, otherwise=full)
+        if self._main:
+            full = self._main.promise(offset_s, self._turn, otherwise=full)
         return Frame(offset_s, full, small, exposure)
 
 
 class _Jpegs:
-    """Decodes a JPEG when it is looked at. A damaged one looks like the last good one."""
+    """Decodes a JPEG when it is looked at, on any thread. A damaged one looks like the last."""
 
-    def __init__(self, decoder: Decoder, convert: Converter) -> None:
-        self._decoder, self._convert = decoder, convert
-        self._lock = threading.Lock()
-        self._last: av.VideoFrame | None = None
+    def __init__(self, convert: Converter, reduced_width: int | None) -> None:
+        self._convert, self._reduced_width = convert, reduced_width
+        self._last_good = b""
 
-    def __call__(self, packet: Packet) -> Picture:
-        with self._lock:
-            for _, frame in self._decoder.decode(packet):
-                self._last = frame
-            decoded = self._last
-        return self._convert(decoded or _black(*self._convert.size))
+    def __call__(self, jpeg: bytes) -> Picture:
+        for data in jpeg, self._last_good:
+            if decoded := self._decode(data):
+                self._last_good = data
+                return self._convert(decoded)
+        black = np.zeros(self._convert.size[::-1], np.uint8)
+        return self._convert(av.VideoFrame.from_ndarray(black, format="gray"))
 
+    def _decode(self, jpeg: bytes) -> av.VideoFrame | None:
+        if self._reduced_width is None:
+            frames = Decoder("mjpeg").decode(Packet(_JPEGS, 0, 0.0, True, jpeg))
+            return frames[0][1] if frames else None
+        # FFmpeg can shrink as it decodes too, but is then slower than at the full size.
+        import simplejpeg
 
-def _black(width: int, height: int) -> av.VideoFrame:
-    return av.VideoFrame.from_ndarray(np.zeros((height, width), np.uint8), format="gray")
+        try:
+            pixels = simplejpeg.decode_jpeg(
+                jpeg,
+                fastdct=True,
+                fastupsample=True,
+                min_width=self._reduced_width,
+                strict=False,
+            )
+        except ValueError:
+            return None
+        return av.VideoFrame.from_numpy_buffer(pixels, format="rgb24")

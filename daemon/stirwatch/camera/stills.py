@@ -55,7 +55,6 @@ class Stills:
     def add(self, packet: Packet) -> None:
         groups = self._groups
         if packet.keyframe:
-            # The group before is always kept, since frames leave a decoder a little late.
             while len(groups) > 1 and groups[1][0].offset_s < packet.offset_s - self._keep_s:
                 groups = groups[1:]
             self._groups, self._reading = (*groups, [packet]), None
@@ -89,7 +88,7 @@ class Stills:
         otherwise: Callable[[], Picture],
     ) -> Picture:
         deadline_s = time.monotonic() + _MAY_LAG_S
-        while self._keep_s and self._is_before(offset_s) and time.monotonic() < deadline_s:
+        while self._is_before(offset_s) and time.monotonic() < deadline_s:
             time.sleep(0.05)
         group = self._group_at(offset_s) or group
         if group[-1].offset_s < offset_s - _MAY_LAG_S:

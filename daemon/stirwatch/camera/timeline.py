@@ -9,8 +9,9 @@ import math
 import statistics
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
+
+from msgspec import Struct
 
 _LEAST_STEP_S = 0.001
 _REORDER_S = 1.0  # how far back B-frames may reach when the last leader's time is no guide
@@ -26,14 +27,11 @@ _SETTLED_AFTER_S, _LONGEST_HOLD_S = 0.3, 2.0
 _SLEW, _SLEW_WINDOW_S, _TOLERATED_S = 0.05, 2.0, 0.04
 
 
-class Placed(NamedTuple):
-    item: Any
-    time_s: float
-    number: int  # counts frames, lost ones too
+# An item, its time and its number, which counts frames, lost ones too.
+Placed: TypeAlias = tuple[Any, float, int]
 
 
-@dataclass(slots=True)
-class _Entry:
+class _Entry(Struct):
     item: Any
     stamp_s: float | None
     step_s: float | None = None  # a leader's, by the source's clock, if that went forward
@@ -89,12 +87,10 @@ class Timeline:
 
     def _place(self, entry: _Entry, lost: int = 0) -> Placed:
         if entry.is_beside:
-            return Placed(entry.item, self._beside(entry.stamp_s), 0)
+            return entry.item, self._beside(entry.stamp_s), 0
         self._number += 1 + lost
         if entry.back is not None and self._leader_s is not None:
-            return Placed(
-                entry.item, self._leader_s - entry.back * self._leader_step_s, self._number
-            )
+            return entry.item, self._leader_s - entry.back * self._leader_step_s, self._number
         if self._leader_step_s:
             frames = self._number - lost - self._leader_number
             self._periods_s.append(self._leader_step_s / frames)
@@ -103,7 +99,7 @@ class Timeline:
             self._steps_s.append(self._leader_step_s)
         self._leader_s, self._leader_stamp_s = entry.time_s, entry.stamp_s
         self._leader_number = self._number
-        return Placed(entry.item, entry.time_s, self._number)
+        return entry.item, entry.time_s, self._number
 
     def _beside(self, stamp_s: float | None) -> float:
         time_s = video_s = self._leader_s or 0.0

@@ -4,7 +4,6 @@ from stirwatch.model.records import (
     Activity,
     Armed,
     BackupMissed,
-    BackupMissed,
     Clip,
     ClipFailed,
     Deleted,

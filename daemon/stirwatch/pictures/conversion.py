@@ -53,8 +53,9 @@ class Converter:
             self._pixels = pixels if pixels in _PACKED else "yuyv422"
         if is_in_place and pixels == self._pixels and not is_full_range:
             return
-        scale = "{}:{}:flags=area:out_range=tv:threads=1".format(
-            *self._orientation.size_of(*self.size)
+        size = self._orientation.size_of(*self.size)
+        scale = "{}:{}:flags={}:out_range=tv:threads=1".format(
+            *size, "fast_bilinear" if size == (width, height) else "area"
         )
         steps = [
             *[("crop", f"{width // 2 * 2}:{height // 2 * 2}:0:0")] * (width % 2 or height % 2),

@@ -13,14 +13,11 @@ _TICKS_A_SECOND = 1_000_000
 class Decoder:
     """For one thread at a time. A damaged packet gives no frame, and is counted."""
 
-    def __init__(
-        self, codec: Codec, options: dict[str, str] | None = None, *, all_cores: bool = False
-    ) -> None:
+    def __init__(self, codec: Codec, *, all_cores: bool = False) -> None:
         self.failures = 0
         self._context: Any = None
         if codec != "raw":
             self._context = av.CodecContext.create(codec, "r")
-            self._context.options = dict(options or {})
             # Frame threads hold frames back, and waking any threads costs more than they save.
             self._context.thread_type = "AUTO"
             self._context.thread_count = 0 if all_cores and codec != "mjpeg" else 1

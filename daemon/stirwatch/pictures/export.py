@@ -8,7 +8,7 @@ import numpy as np
 
 from stirwatch.model.orientation import UPRIGHT, Orientation, Polygons
 from stirwatch.model.video import Picture, Plane
-from stirwatch.pictures.planar import BLACK, NO_COLOUR, WHITE, i420_copy, rec709_to_bt601
+from stirwatch.pictures.planar import BLACK, NO_COLOUR, WHITE, bands_of, i420_copy, rec709_to_bt601
 from stirwatch.pictures.privacy import blank_picture, blanked_mask
 from stirwatch.settings.root import Settings
 
@@ -20,6 +20,7 @@ def _stretch(black: float, gain: float, to: float) -> bytes:
 # JPEG is full range.
 _FULL_LUMA = _stretch(BLACK, 255 / (WHITE - BLACK), 0)
 _FULL_CHROMA = _stretch(NO_COLOUR, 255 / 224, NO_COLOUR)
+_FULL_RANGE = _FULL_LUMA, _FULL_CHROMA, _FULL_CHROMA
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,16 +71,13 @@ class Exporter:
         import simplejpeg
 
         copy = i420_copy(picture)
-        if picture.is_rec709:
-            rec709_to_bt601(copy)
+        for band in bands_of(copy) if picture.is_rec709 else ():
+            rec709_to_bt601(band)
         self.paint(copy, caption)
-        luma, blue, red = (
-            np.frombuffer(plane.tobytes().translate(table), np.uint8).reshape(plane.shape)
-            for plane, table in zip(
-                copy.planes, (_FULL_LUMA, _FULL_CHROMA, _FULL_CHROMA), strict=True
-            )
-        )
-        return bytes(simplejpeg.encode_jpeg_yuv_planes(luma, blue, red, quality))
+        for band in bands_of(copy):
+            for plane, table in zip(band.planes, _FULL_RANGE, strict=True):
+                plane.ravel()[:] = np.frombuffer(plane.tobytes().translate(table), np.uint8)
+        return bytes(simplejpeg.encode_jpeg_yuv_planes(*copy.planes, quality))
 
     def png(self, mask: Plane) -> bytes:
         """Eight-bit grey, 0 or 255."""

@@ -1,11 +1,14 @@
 """Any picture as a writable 4:2:0 copy, the one form that is drawn on and encoded."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from msgspec.structs import replace
 
 from stirwatch.model.video import Picture, Plane
 
 BLACK, WHITE, NO_COLOUR = 16, 235, 128
+_BAND_ROWS = 120
 # What Cb and Cr add to Y, to Cb and to Cr, in 256ths.
 _TO_BT601 = (25, 49), (-3, -28), (-19, -4)
 
@@ -18,6 +21,14 @@ def copy_pixels(source: Picture, target: Picture) -> None:
     """Into an i420 picture of the same size."""
     for plane, target_plane in zip(_planes(source), target.planes, strict=True):
         target_plane[:] = plane
+
+
+def bands_of(picture: Picture) -> Iterator[Picture]:
+    """Views of an i420 picture, so that arithmetic on them needs little memory."""
+    luma, blue, red = picture.planes
+    for top in range(0, picture.height, _BAND_ROWS):
+        halves = slice(top // 2, (top + _BAND_ROWS) // 2)
+        yield Picture("i420", (luma[top : top + _BAND_ROWS], blue[halves], red[halves]))
 
 
 def rec709_to_bt601(picture: Picture) -> None:
