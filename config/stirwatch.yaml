@@ -70,15 +70,16 @@ analysis:
   #max_width: 640
   # Pictures analysed a second, at most. From 1 to 120.
   #fps: 10
-  # The rate while nothing changes; never under one in events.confirm. When something does change,
-  # the skipped pictures are analysed too. From 1 to 120.
+  # The rate while nothing changes. When something does, the skipped pictures are analysed too, so
+  # only what comes and goes between two looks is lost. From 1 to 120.
   #idle_fps: 2
   # The rate while every zone has confirmed motion, at least. From 1 to 120.
   #motion_fps: 3
 
 # What counts as motion, and where.
 detection:
-  # How faint a change is seen. `stirwatch calibrate` suggests one. From 0 to 1.
+  # How faint a change is seen, and how little evidence makes an event. `stirwatch calibrate`
+  # suggests one. From 0 to 1.
   #sensitivity: 0.5
   # The smallest thing that counts, as a fraction of the picture. From 0 to 1.
   #min_size: 0.0005
@@ -97,11 +98,11 @@ detection:
 
 # When events start and end.
 events:
-  # How long a mover must be followed before it starts an event. At most 1min.
-  #confirm: 600ms
+  # The least time for which a mover is followed before an event. At most 1min.
+  #confirm: 150ms
   # An event ends after this long without motion. From 100ms to 1h.
   #quiet_gap: 5s
-  # The quiet gap after a mover has come to rest in view. At most 1h.
+  # The quiet gap while a mover is at rest in view. At most 1h.
   #linger: 30s
   # An event this long ends, and the next starts at once. From 1s to 1h.
   #max_length: 5min

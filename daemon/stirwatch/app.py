@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 from stirwatch.analysis.analyser import Analyser
 from stirwatch.analysis.kernels import ready_kernels
 from stirwatch.analysis.objects.labeller import Labeller
+from stirwatch.analysis.rate_check import RateCheck
 from stirwatch.analysis.sampling import Sampler
 from stirwatch.analysis.schedule import SavedSwitch
 from stirwatch.camera.camera import Camera
@@ -365,6 +366,7 @@ class App:
                 lifetime.stop(1)
 
         analyser.analysed.subscribe(check_picture)
+        analyser.analysed.subscribe(RateCheck(self.problems).on_analysis)
         thread = lifetime.start_vital("analysis", analyse)
         self._exits.push_async_callback(stop)
 

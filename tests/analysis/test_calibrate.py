@@ -14,7 +14,8 @@ from stirwatch.cli.main import main
 from stirwatch.model.video import Frame, Picture
 from stirwatch.settings import root
 from stirwatch.settings.loader import parse_settings
-from tests.scenarios.catalogue import Case, Scene
+from tests.scenarios.catalogue import WALKER, Case
+from tests.scenarios.scene import Scene
 from tests.scenarios.stage import Take
 from tests.support.labelled import read_frames, read_truth, require
 from tests.support.videos import walker_frames, write_video
@@ -28,7 +29,7 @@ detection:
 
 
 def film(path, visited=False, frames=None):
-    scene = Scene(Case("D7-water", Take("yard", 320, 240, 10, seed=2), visited))
+    scene = Scene(Case("D7-water", WALKER if visited else None, Take("yard", 320, 240, 10, seed=2)))
     pictures = (cv2.cvtColor(frame, cv2.COLOR_YUV2RGB_YUYV) for frame in scene.frames())
     return str(write_video(path, islice(pictures, frames)))
 
@@ -71,7 +72,7 @@ def shimmering():
     """Calm, until the whole picture begins to twinkle."""
     random = np.random.default_rng(0)
     for number, picture in enumerate(walker_frames(15, walks=())):
-        noise = random.integers(-40, 41, (60, 80, 1)).repeat(4, 0).repeat(4, 1) * (number > 125)
+        noise = random.integers(-25, 26, (60, 80, 1)).repeat(4, 0).repeat(4, 1) * (number > 125)
         yield (picture + noise * (random.random(noise.shape) < 0.3)).astype(np.uint8)
 
 

@@ -37,7 +37,7 @@ def test_an_event_starts_just_as_if_no_frame_were_skipped(seed):
     for run in (skipping, steady):
         assert run(lambda: filmed(15, [walk], seed=seed)) == ["motion", "quiet"]
     assert skipping.spacing_s(3, enters_s - 0.55) == {0.5} and steady.spacing_s(0, 15) == {0.1}
-    assert skipping.announced_s[0] == steady.announced_s[0]
+    assert 0 <= skipping.announced_s[0] - steady.announced_s[0] < 0.5  # the wait for a look
     assert (
         skipping.records[0].offset_s
         == steady.records[0].offset_s
@@ -60,8 +60,8 @@ def test_a_zone_without_motion_keeps_the_full_rate():
     assert run.spacing_s(5.5, 9) == {0.1}
 
 
-def test_a_short_confirmation_time_shortens_the_wait():
-    run = Looks("events: {confirm: 200ms}")
+def test_the_idle_rate_is_a_setting():
+    run = Looks("analysis: {idle_fps: 5}")
     run(lambda: filmed(6))
     assert run.spacing_s(3.5, 6) == {0.2}
 

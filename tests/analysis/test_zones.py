@@ -6,10 +6,13 @@ from stirwatch.analysis.detector import Detector
 from stirwatch.analysis.zones import WHOLE_PICTURE, sensitivity_map
 from stirwatch.model.observation import Reason, ZoneActivity
 from stirwatch.model.polygons import rasterise
+from stirwatch.model.video import Picture
 from stirwatch.settings.base import SettingError
 from stirwatch.settings.detection import AreaSettings, DetectionSettings, ZoneSettings
+from stirwatch.settings.root import Settings
 from tests.analysis.blobs import first_motion_s, observe, walker
-from tests.scenarios.catalogue import Case, Scene
+from tests.scenarios.catalogue import QUIET, Case
+from tests.scenarios.scene import Scene
 from tests.scenarios.stage import Take
 
 
@@ -49,6 +52,21 @@ def test_covering_a_small_zone_is_enough():
     assert first_motion_s(observe(walker, 3, zones={"latch": latch}))
 
 
+def test_a_car_that_is_through_a_zone_before_it_is_confirmed_counts_there():
+    zones = {"gate": ZoneSettings(strip(0, 0.1))}
+    observations = observe(lambda t: [(800 * t - 40, 150, 80, 30)], 1, zones=zones)
+    (mover,) = [mover for each in observations for mover in each.movers]
+    assert mover.zones == ("gate",) and mover.box[0] > 0.1
+
+
+def test_a_zones_sensitivity_moves_the_score():
+    def score(sensitivity):
+        zones = {"all": ZoneSettings(strip(0, 1), sensitivity=sensitivity)}
+        return observe(walker, 1, zones=zones)[-1].sightings[0].score
+
+    assert score(0.2) + 1 < score(None) < score(0.8) - 1
+
+
 def test_each_zone_has_its_own_size_limits():
     zones = {
         "any": ZoneSettings(strip(0, 1)),
@@ -74,15 +92,16 @@ def test_the_keener_zone_counts_and_ignored_areas_beat_both():
 
 
 def test_new_settings_keep_the_background_and_hidden_areas_see_nothing():
-    frames = Scene(Case("D10-pause", Take("yard", 320, 240, 10), visited=True)).frames()
-    detector = Detector(DetectionSettings(), 320, 240, 10)
+    frames = Scene(Case(QUIET, "D10-pause", Take("yard", 320, 240, 10))).frames()
+    detector = Detector(Settings(), 320, 240)
     seen = []
     for number, frame in zip(range(80), frames, strict=False):
         if number == 65:
-            detector.reconfigure(DetectionSettings(sensitivity=0.6), hidden=[strip(0, 1)])
+            keener, hidden = DetectionSettings(sensitivity=0.6), {"all": AreaSettings(strip(0, 1))}
+            detector.reconfigure(Settings(detection=keener, privacy=hidden))
         if number == 75:
-            detector.reconfigure(DetectionSettings())
-        seen.append(detector.process(frame, "yuyv", number / 10))
+            detector.reconfigure(Settings())
+        seen.append(detector.process(Picture("yuyv", (frame,)), number / 10))
     assert seen[64].sightings and seen[79].sightings
     assert not any(o.sightings or o.result.learning for o in seen[65:75])
 

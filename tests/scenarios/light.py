@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from tests.scenarios.backdrops import texture
@@ -39,6 +40,22 @@ def headlights(take, rng, *, gain=1.2, radius=0.22):
             canvas.yuv[0] += 8 * take.strength * beam
 
     return Script(after=[sweep], walker_enters_s=ONSET_S + 1)
+
+
+def dapple(take, rng):
+    """The sun comes out, and a tree's shadow sways on the ground."""
+    width, height = take.width, take.height
+    x, y = take.grid()
+    crown = 1 - np.hypot((x - rng.uniform(0.2, 0.8)) / 0.3, (y - 0.75) / 0.2)
+    leaves = smoothstep(1.5 * texture(rng, width, height, width / 25) + 0.5) * smoothstep(4 * crown)
+    sway_hz = rng.uniform(0.3, 0.8)
+
+    def shade(canvas, time_s):
+        dx = 0.012 * width * math.sin(2 * math.pi * sway_hz * time_s)
+        cover = cv2.warpAffine(leaves, np.float32([[1, 0, dx], [0, 1, 0]]), (width, height))
+        canvas.yuv *= 1 - 0.4 * take.strength * ramp(time_s, ONSET_S, 3) * cover
+
+    return Script(scenery=[shade], walker_enters_s=ONSET_S + 4, lasts_s=20)
 
 
 def lamp(take, rng, *, on):

@@ -2,14 +2,12 @@
 
 import math
 
-import av
 import cv2
 import numpy as np
 
 from tests.scenarios.backdrops import texture
 from tests.scenarios.light import ONSET_S
-from tests.scenarios.stage import Script, expose, smoothstep, unpack
-from tests.support.labelled import yuyv_pixels
+from tests.scenarios.stage import Script, ramp, smoothstep
 
 
 def rain(take, rng, *, snow=False):
@@ -33,13 +31,31 @@ def rain(take, rng, *, snow=False):
     return Script(after=[fall], walker_enters_s=ONSET_S + rng.uniform(1, 5))
 
 
-def insects(take, rng):
-    """Every 2 s or so, a large bright blur curves across in 0.2 to 0.48 s."""
+def flakes(take, rng):
+    """Snow that falls slowly enough to be followed from frame to frame."""
+    count, wind = round(50 * take.strength), rng.uniform(-0.1, 0.1)
+    starts, nearness = rng.random((count, 2)), rng.random(count) ** 2
+    velocities = np.outer(1 + 2 * nearness, (wind, rng.uniform(0.1, 0.3)))
+
+    def fall(canvas, time_s):
+        cover = np.zeros((take.height, take.width), np.uint8)
+        places = (starts + time_s * velocities) % 1 * (take.width, take.height)
+        for (x, y), near in zip(places.tolist(), nearness.tolist(), strict=True):
+            cv2.circle(
+                cover, (round(x), round(y)), round(take.width * (1 + 3 * near) / 320), 200, -1
+            )
+        _whiten(canvas, cv2.blur(cover, (3, 3)) * np.float32(ramp(time_s, ONSET_S, 2) / 255))
+
+    return Script(after=[fall], walker_enters_s=ONSET_S + 4)
+
+
+def insects(take, rng, *, is_lit=True):
+    """Every 2 s or so, a blur curves across in 0.2 to 0.48 s: large and bright, or dark by day."""
     flights = [
         (ONSET_S + 2 * n + rng.random(), rng.uniform(0.2, 0.48), rng.random((3, 2)))
         for n in range(6)
     ]
-    thickness = max(2, round(0.04 * take.strength * take.width))
+    thickness = max(2, round((0.04 if is_lit else 0.02) * take.strength * take.width))
 
     def fly(canvas, time_s):
         for start_s, length_s, (start, bend, end) in flights:
@@ -49,7 +65,7 @@ def insects(take, rng):
                 cover = np.zeros((take.height, take.width), np.float32)
                 points = (path * (take.width, take.height)).astype(np.int32)
                 cv2.polylines(cover, [points], False, 0.9, thickness)
-                _whiten(canvas, cv2.blur(cover, (3, 3)))
+                _whiten(canvas, cv2.blur(cover, (3, 3)), 215 if is_lit else 25)
 
     return Script(after=[fly], walker_enters_s=ONSET_S + 2, lasts_s=ONSET_S + 14)
 
@@ -98,6 +114,91 @@ def water(take, rng):
         canvas.noise = 2.0
 
     return Script(scenery=[ripple], walker_enters_s=ONSET_S + 4, lasts_s=25)
+
+
+def gust(take, rng):
+    """A bush, or a bunch of balloons, that has hung still swings by 1 to 3% of the width."""
+    width, height = take.width, take.height
+    x, y = take.grid()
+    radius, centre = rng.uniform(0.06, 0.2), rng.uniform((0.1, 0.15), (0.9, 0.6))
+    inside = 1 - np.hypot(x - centre[0], (y - centre[1]) / 1.5) / radius
+    grain_px = width / rng.uniform(25, 70)
+    bunch = np.stack([texture(rng, width, height, grain_px) for _ in range(4)], -1)
+    bunch = bunch * np.float32([35, 8, 8, 0.5]) + np.float32([rng.uniform(60, 140), -10, 0, 0])
+    bunch[..., 3] = smoothstep(bunch[..., 3] + 4 * inside)
+    reach_px, swing_hz = rng.uniform(0.01, 0.03) * width * take.strength, rng.uniform(0.25, 0.9)
+
+    def swing(canvas, time_s):
+        wind = ramp(time_s, ONSET_S, 1) * (1 - ramp(time_s, ONSET_S + 6, 3))
+        dx = reach_px * wind * math.sin(2 * math.pi * swing_hz * time_s)
+        moved = cv2.warpAffine(bunch, np.float32([[1, 0, dx], [0, 1, 0.2 * dx]]), (width, height))
+        planes = moved.transpose(2, 0, 1)
+        canvas.yuv += planes[3] * (planes[:3] - canvas.yuv)
+
+    return Script(scenery=[swing], walker_enters_s=ONSET_S + 2, lasts_s=ONSET_S + 11)
+
+
+def flap(take, rng):
+    """Now and then a twig, or the corner of a cloth, waves into view for about a second."""
+    root, colour = rng.uniform(0.1, 0.9, 2) * (take.width, take.height), rng.uniform(20, 170)
+    length_px, thickness = (
+        rng.uniform(0.03, 0.08) * take.width,
+        round(rng.uniform(0.01, 0.03) * take.width),
+    )
+    flaps = [(ONSET_S + 4 * n + 2 * rng.random(), rng.uniform(0.4, 1.3)) for n in range(3)]
+    heading = rng.uniform(0, 2 * math.pi)
+
+    def wave(canvas, time_s):
+        for start_s, length_s in flaps:
+            if 0 <= time_s - start_s < length_s:
+                angle = heading + 0.5 * math.sin(9 * time_s)
+                out_px = length_px * math.sin(math.pi * (time_s - start_s) / length_s) ** 0.5
+                ends = np.int32(
+                    [root, root + out_px * np.array([math.cos(angle), math.sin(angle)])]
+                )
+                cover = np.zeros((take.height, take.width), np.float32)
+                cv2.polylines(cover, [ends], False, 1.0, thickness)
+                _whiten(canvas, cv2.blur(cover, (2, 2)), colour)
+
+    return Script(scenery=[wave], walker_enters_s=ONSET_S + 4)
+
+
+def blinker(take, rng):
+    """A small lamp starts to blink."""
+    x, y = take.grid()
+    centre, radius = rng.uniform(0.1, 0.9, 2), rng.uniform(0.015, 0.04)
+    away = np.hypot(x - centre[0], (y - centre[1]) * take.height / take.width)
+    glow, period_s = take.strength * smoothstep(3 * (1 - away / radius)), rng.uniform(0.6, 2.2)
+
+    def blink(canvas, time_s):
+        if time_s >= ONSET_S and time_s % period_s < period_s / 2:
+            _whiten(canvas, glow)
+
+    return Script(scenery=[blink], walker_enters_s=ONSET_S + 4, lasts_s=22)
+
+
+def sign(take, rng):
+    """A window's light, or a sign, changes every few seconds."""
+    width, height = (rng.uniform(0.04, 0.2, 2) * (take.width, take.height)).astype(int).tolist()
+    left, top = rng.integers(take.width - width), rng.integers(take.height // 2)
+    colours = rng.uniform(
+        (15, -25, -25),
+        (200, 25, 25),
+        (
+            8,
+            3,
+        ),
+    ).astype(np.float32)
+    patterns = [12 * texture(rng, width, height, take.width / 40) for _ in colours]
+    period_s = rng.uniform(2.5, 7)
+
+    def show(canvas, time_s):
+        shown = max(0, math.ceil((time_s - ONSET_S) / period_s)) % len(colours)
+        patch = canvas.yuv[:, top : top + height, left : left + width]
+        patch[:] = colours[shown, :, None, None]
+        patch[0] += patterns[shown]
+
+    return Script(scenery=[show], walker_enters_s=ONSET_S + 4)
 
 
 def real_scenery(take, rng):
@@ -157,25 +258,33 @@ def keyframes(take, rng):
     return Script(after=[pulse], walker_enters_s=ONSET_S + 4, lasts_s=20)
 
 
+def glitches(take, rng):
+    """Lost packets spoil a strip of blocks for up to half a second, every few seconds."""
+    spoilt = [
+        (ONSET_S + 4 * n + rng.random(), rng.uniform(0.1, 0.5), *rng.random(3)) for n in range(3)
+    ]
+
+    def spoil(canvas, time_s):
+        for start_s, length_s, x, y, length in spoilt:
+            if 0 <= time_s - start_s < length_s:
+                left, top = int(x * take.width) // 16 * 16, int(y * take.height) // 16 * 16
+                strip = canvas.yuv[:, top : top + 16, left : left + 16 + 16 * int(5 * length)]
+                strip[:] = np.reshape((200 * length, 60 * x - 30, 60 * y - 30), (3, 1, 1))
+
+    return Script(after=[spoil], walker_enters_s=ONSET_S + 2)
+
+
 def starved_encoder(take, rng):
     """A dim and grainy scene, through real H.264 at too low a bit rate."""
-    encoder, decoder = (av.CodecContext.create(*kind) for kind in (("libx264", "w"), ("h264", "r")))
-    encoder.width, encoder.height, encoder.pix_fmt = take.width, take.height, "yuv420p"
-    encoder.gop_size, encoder.thread_count = round(2 * take.fps), 1
-    crf = round(20 + 10 * take.strength)
-    encoder.options = {"preset": "veryfast", "tune": "zerolatency", "crf": str(crf)}
 
-    def compress(canvas, _time_s):
+    def dim(canvas, _time_s):
         canvas.yuv *= 0.35
         canvas.noise = 4.0
-        frame = av.VideoFrame.from_ndarray(expose(canvas, rng), "yuyv422")
-        (packet,) = encoder.encode(frame.reformat(format="yuv420p"))
-        (decoded,) = decoder.decode(packet)
-        canvas.yuv, canvas.noise = unpack(yuyv_pixels(decoded)), 0.0
 
-    return Script(after=[compress], walker_enters_s=ONSET_S + 4, lasts_s=25)
+    crf = round(20 + 10 * take.strength)
+    return Script(after=[dim], walker_enters_s=ONSET_S + 4, lasts_s=25, crf=crf)
 
 
-def _whiten(canvas, cover):
+def _whiten(canvas, cover, luma=215):
     canvas.yuv *= 1 - cover
-    canvas.yuv[0] += 215 * cover
+    canvas.yuv[0] += luma * cover

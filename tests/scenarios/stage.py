@@ -20,10 +20,13 @@ class Take:
     fps: float
     seed: int = 0
     strength: float = 1.0
+    is_real: bool = False  # people are cut out of footage, not drawn
+    is_compressed: bool = False
 
     def __str__(self):
         size = f"{self.width}x{self.height}"
-        return f"{self.backdrop}-{size}-{self.fps:g}fps-seed{self.seed}-x{self.strength:g}"
+        extras = "-real" * self.is_real + "-h264" * self.is_compressed
+        return f"{self.backdrop}-{size}-{self.fps:g}fps-seed{self.seed}-x{self.strength:g}{extras}"
 
     def grid(self):
         """Each pixel's place in picture fractions, as a row of x and a column of y."""
@@ -36,6 +39,7 @@ class Take:
 class Canvas:
     yuv: np.ndarray  # float32 (3, height, width): luma above black, and chroma around zero
     noise: float  # the sigma that the camera will add
+    visitors: list = field(default_factory=list)  # their boxes, in pixels
 
 
 @dataclass
@@ -44,6 +48,7 @@ class Script:
     after: list = field(default_factory=list)
     walker_enters_s: float = 0.0
     lasts_s: float = 0.0  # at least
+    crf: int | None = None  # of the H.264 encoder that the frames go through
 
 
 def ramp(time_s, start_s, length_s):

@@ -15,7 +15,8 @@ def test_a_lamps_patch_is_learnt_while_a_visitor_stands():
             left = min(6 * (number - 40), 120)
             yield noisy(with_box(frame, (left, 120, 24, 70), luma=20) if left >= 0 else frame, rng)
 
-    watch(frames(), 10, lambda _, seen: blobs.append(seen.result.blobs), every_frame=True)
-    assert len(blobs[60]) == 2
+    shots = ((number / 10, lambda f=frame: f) for number, frame in enumerate(frames()))
+    watch(shots, lambda _, seen: blobs.append(seen.result.blobs))
+    assert max(map(len, blobs)) == 2
     (visitor,) = blobs[-1]
     assert abs(visitor.box[0] - 120) <= 2

@@ -1,4 +1,4 @@
-"""Runs frames through detection with the default settings, and draws what it saw."""
+"""Runs frames through the real Analyser, and draws what it saw."""
 
 from collections import namedtuple
 from dataclasses import dataclass, field
@@ -9,54 +9,73 @@ import numpy as np
 from stirwatch.analysis.analyser import Analyser
 from stirwatch.analysis.explain import Explainer
 from stirwatch.model.observation import Reason
+from stirwatch.model.spans import Doubt
 from stirwatch.model.video import Frame, Picture
 from tests.support.parts import Parts
 
-Event = namedtuple("Event", "start_s last_seen_s end_reason")
+NEAR_S = 2.0
+Event = namedtuple("Event", "start_s last_seen_s end_reason zones")
 
 
 @dataclass
 class Outcome:
     events: list = field(default_factory=list)
     announced_s: list = field(default_factory=list)
+    activity: list = field(default_factory=list)  # records
     stretches: list = field(default_factory=list)
     live_s: float = 0.0  # when the first learning was over
+    length_s: float = 0.0
 
 
-def watch(frames, fps, on_frame=None, every_frame=False):
-    """Through the real Analyser."""
-    parts, outcome, explainer = Parts(), Outcome(), Explainer()
+def watch(shots, on_look=None, config=""):
+    """A shot is an offset, and a function that gives a YUYV frame."""
+    parts, outcome = Parts(config), Outcome()
     analyser = Analyser(parts.settings, parts.bus, parts.arming, parts.stats)
+    explainer = Explainer(outcome.stretches.append)
 
     def on_record(record):
+        explainer.on_record(record)
         if record.type == "motion_start":
             outcome.announced_s.append(parts.clock.now_s())
         elif record.type == "motion_end":
-            outcome.events.append(
-                Event(record.offset_s - record.duration_s, record.offset_s, record.reason)
-            )
+            start_s = record.offset_s - record.duration_s
+            outcome.events.append(Event(start_s, record.offset_s, record.reason, record.zones))
 
     def on_analysis(analysis):
+        explainer.on_analysis(analysis)
         seen = analysis.observation
         if not (outcome.live_s or seen.result.learning):
             outcome.live_s = seen.offset_s
-        outcome.stretches.append(explainer.update(seen, analysis.event is not None))
-        if on_frame:
-            on_frame(analysis.picture.planes[0], seen)
+        if on_look:
+            on_look(analysis.picture.planes[0], seen)
+
+    def on_span(span):
+        if isinstance(span.owner, Doubt):
+            outcome.activity.append(span.owner.record)
 
     parts.bus.subscribe(on_record)
-    (analyser.watched if every_frame else analyser.analysed).subscribe(on_analysis)
-    for number, frame in enumerate(frames):
-        picture = Picture("yuyv", (frame,))
-        parts.clock.advance(number / fps)
-        analyser.add(Frame(number / fps, None, lambda p=picture: p))
+    analyser.analysed.subscribe(on_analysis)
+    analyser.spans.subscribe(on_span)
+    for offset_s, shot in shots:
+        parts.clock.advance(offset_s)
+        outcome.length_s = offset_s
+        analyser.add(Frame(offset_s, None, lambda s=shot: Picture("yuyv", (s(),))))
     analyser.finish()
-    outcome.stretches = list(filter(None, [*outcome.stretches, explainer.finish()]))
+    explainer.finish()
     return outcome
 
 
+def covered_share(visit, events):
+    """How much of a visit, (start_s, end_s), lies within two seconds of an event."""
+    moments_s = np.linspace(*visit, 201)
+    near = [
+        (e.start_s - NEAR_S <= moments_s) & (moments_s <= e.last_seen_s + NEAR_S) for e in events
+    ]
+    return float(np.any(near, axis=0).mean())
+
+
 class ContactSheet:
-    """An `on_frame` that keeps evenly spaced frames: masks in magenta, movers boxed in green."""
+    """An `on_look` that keeps evenly spaced frames: masks in magenta, movers boxed in green."""
 
     COLUMNS, ROWS, TILE_WIDTH = 5, 5, 320
 

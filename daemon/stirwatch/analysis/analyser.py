@@ -7,11 +7,13 @@ from collections import deque
 from msgspec.structs import replace
 
 from segcore import Segmenter
+from stirwatch.analysis.activity import ActivityKeeper
 from stirwatch.analysis.detector import Detector
 from stirwatch.analysis.event_records import EventRecords
 from stirwatch.analysis.events import EventMachine
 from stirwatch.analysis.kernels import ready_kernels
 from stirwatch.analysis.skipping import FrameSkipper
+from stirwatch.analysis.spans import SpanSender
 from stirwatch.model.arming import Arming
 from stirwatch.model.bus import Bus
 from stirwatch.model.observation import Analysis, Highlight, Observation
@@ -42,7 +44,9 @@ class Analyser:
         self._skipper = FrameSkipper(settings)
         self._detector: Detector | None = None
         self._machine = EventMachine(settings.events)
-        self._records = EventRecords(bus, stats, self.highlights, self.spans)
+        spans = SpanSender(self.spans)
+        self._records = EventRecords(bus, stats, self.highlights, spans)
+        self._activity = ActivityKeeper(settings.recording, spans)
         self._kinds: deque[tuple[int, Kind]] = deque()
         self._latest: Analysis | None = None
 
@@ -81,7 +85,7 @@ class Analyser:
             self._show(item)
 
     def finish(self, reason: str = "stopped") -> None:
-        """Ends the open event, if any."""
+        """Ends the open event or activity, if any."""
         if unseen := self._skipper.take_unseen():
             self._catch_up_and_look(unseen.pop(), unseen)
         self._end(reason)
@@ -94,14 +98,16 @@ class Analyser:
 
     def _end(self, reason: str) -> None:
         self._records.announce(self._machine.finish(reason))
+        self._activity.close()
         self.progress.event = None
 
     def _apply(self, settings: Settings) -> None:
         self._settings = settings
         self._skipper.reconfigure(settings)
         self._machine.reconfigure(settings.events)
+        self._activity.reconfigure(settings.recording)
         if self._detector:
-            self._detector.reconfigure_from(settings)
+            self._detector.reconfigure(settings)
 
     def _on_gap(self) -> None:
         self._arming.take_trigger()  # it must not fire when the camera returns
@@ -129,14 +135,13 @@ class Analyser:
                 return False
             self._end("camera_lost")
             ready_kernels()
-            detector = Detector.for_size(self._settings, picture.width, picture.height)
+            detector = Detector(self._settings, picture.width, picture.height)
             self._detector = detector
         while self._kinds:
             track, kind = self._kinds.popleft()
             detector.note_kind(track, kind)
             self._machine.note_kind(track, kind)
-        see = detector.process_if_quiet if only_if_quiet else detector.process
-        seen = see(picture.pixels, picture.layout, frame.offset_s, frame.exposure)
+        seen = detector.process(picture, frame.offset_s, frame.exposure, only_if_quiet)
         detected_s = time.monotonic()
         stages_s.detect += detected_s - converted_s
         if seen is None:
@@ -164,7 +169,12 @@ class Analyser:
             records.announce(changes, analysis)
             analysis = replace(analysis, event=records.event)
         if event := machine.current:
+            self._activity.hand_over()
             records.announce_progress(event)
+        elif is_armed:
+            self._activity.update(analysis, undecided_from_s)
+        else:
+            self._activity.close()
         self._skipper.plan(seen, in_event=event is not None)
         self.progress.event = records.event
         self.progress.state = (
@@ -174,10 +184,11 @@ class Analyser:
         self.analysed.send(analysis)
 
     def _show(self, frame: Frame) -> None:
-        """Serves a viewer between two looks, with what the last of them found."""
-        latest, picture = self._latest, frame.analysis()
-        if latest and (picture.height, picture.width) == latest.observation.result.shape:
-            seen = replace(latest.observation, offset_s=frame.offset_s)
+        """Serves a viewer between two looks, with this frame's mask and the last one's tracks."""
+        latest, detector, picture = self._latest, self._detector, frame.analysis()
+        if latest and detector and detector.size == (picture.width, picture.height):
+            result = detector.preview(picture, frame.offset_s, frame.exposure)
+            seen = replace(latest.observation, offset_s=frame.offset_s, result=result)
             self.watched.send(replace(latest, frame=frame, picture=picture, observation=seen))
 
     def _background(self) -> Picture:

@@ -5,21 +5,21 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from stirwatch.analysis.events import Change, Event
+from stirwatch.analysis.spans import SpanSender
 from stirwatch.model.bus import Bus
 from stirwatch.model.observation import Analysis, Highlight
-from stirwatch.model.records import Box, MotionEnd, MotionStart, MotionUpdate, Peak, TrackPath
+from stirwatch.model.records import MotionEnd, MotionStart, MotionUpdate, Peak, TrackPath, rounded
 from stirwatch.model.signals import Signal
-from stirwatch.model.spans import Span
 from stirwatch.model.stats import Stats
 
 
 class EventRecords:
     def __init__(
-        self, bus: Bus, stats: Stats, highlights: Signal[Highlight], spans: Signal[Span]
+        self, bus: Bus, stats: Stats, highlights: Signal[Highlight], spans: SpanSender
     ) -> None:
         self.event: int | None = None  # the open one's id
         self._bus, self._stats, self._highlights = bus, stats, highlights
-        self._spans, self._span = spans, Span(0, 0.0, 0.0)
+        self._spans = spans
         self._trigger_label: str | None = None
         self._active_zones: tuple[str, ...] = ()
 
@@ -39,8 +39,7 @@ class EventRecords:
                 self._highlights.send(highlight)
 
     def announce_progress(self, event: Event) -> None:
-        if event.occupied_s > self._span.until_s:
-            self._send(replace(self._span, until_s=event.occupied_s))
+        self._spans.extend(event.occupied_s)
         active = event.active_zones
         if active != self._active_zones and (event_id := self.event):
             self._active_zones = active
@@ -57,36 +56,29 @@ class EventRecords:
             cause="continued" if event.continues else event.cause,
             label=self._trigger_label if event.cause == "trigger" else None,
             zones=event.zones,
-            boxes=_boxes(event.boxes),
+            boxes=tuple(map(rounded, event.boxes)),
             area=round(event.area, 6),
             tracks=_tracks(event),
         )
         self.event = self._bus.publish(start).event
         self._stats.count("events")
-        self._send(Span(self._span.number + 1, event.start_s, event.occupied_s, self.event))
-
-    def _send(self, span: Span) -> None:
-        self._span = span
-        self._spans.send(span)
+        self._spans.open(event.start_s, event.occupied_s, self.event)
 
     def _end(self, event: Event, event_id: int) -> None:
         self.event = None
+        peak_boxes = tuple(map(rounded, event.peak_boxes))
         end = MotionEnd(
             offset_s=event.last_seen_s,
             event=event_id,
             reason=event.end_reason or "quiet",
             duration_s=round(event.last_seen_s - event.start_s, 3),
             zones=event.zones,
-            peak=Peak(round(event.peak_s, 3), round(event.peak_area, 6), _boxes(event.peak_boxes)),
+            peak=Peak(round(event.peak_s, 3), round(event.peak_area, 6), peak_boxes),
             tracks=_tracks(event),
             objects=event.objects,
         )
         self._bus.publish(end)
-        self._send(replace(self._span, until_s=event.occupied_s, is_open=False))
-
-
-def _boxes(boxes: Iterable[Box]) -> tuple[Box, ...]:
-    return tuple((round(x, 4), round(y, 4), round(w, 4), round(h, 4)) for x, y, w, h in boxes)
+        self._spans.close(event.occupied_s)
 
 
 def _tracks(event: Event) -> tuple[TrackPath, ...]:

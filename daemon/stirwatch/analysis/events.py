@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from stirwatch.analysis.detector import HINDSIGHT_S
 from stirwatch.model.observation import Observation, PathPoint, Reason
 from stirwatch.model.records import Box, Kind
 from stirwatch.settings.detection import EventSettings
@@ -13,10 +14,6 @@ from stirwatch.settings.detection import EventSettings
 MAX_EVENT_TRACKS = 16
 # Each new peak makes somebody keep a frame, so a peak must clearly beat the last.
 _PEAK_MARGIN = 1.1
-_MAX_HINDSIGHT_S = 3.0
-_AT_REST_AFTER_S = 2.0
-_LARGEST_AT_REST = 0.2  # nobody this close keeps quite still: it is a changed scene, or a ghost
-_FIDGET = 0.1  # of the picture: motion this near a resting place doesn't mean that it was left
 
 
 class TrackPath(Struct, frozen=True):
@@ -39,7 +36,7 @@ class Event(Struct, frozen=True):
     peak_area: float
     peak_boxes: tuple[Box, ...]
     tracks: tuple[TrackPath, ...]
-    occupied_s: float = 0.0  # when a mover was last in view, even standing still
+    occupied_s: float = 0.0  # when a mover, or what may be one, was last in view, even still
     objects: tuple[Kind, ...] = ()
     end_reason: str | None = None
 
@@ -57,8 +54,8 @@ class EventMachine:
         self._triggered_until_s = -math.inf
         self._earliest_start_s = -math.inf
         self._zones_seen_s: dict[str, float] = {}
-        self._resting_places: dict[int, Box] = {}  # of movers that stopped in view
         self._movers: set[int] = set()  # of the open event
+        self._standing: set[int] = set()  # those of them that have been seen still
 
     def reconfigure(self, settings: EventSettings) -> None:
         self._settings = settings
@@ -78,7 +75,7 @@ class EventMachine:
     def earliest_start_s(self, now_s: float, began_s: float) -> float:
         """When the next event would be dated, if it were of something that began then."""
         # Something long in view, but outside the zones or too small, only now counts as motion.
-        longest_ago_s = now_s - self._settings.confirm_s - _MAX_HINDSIGHT_S
+        longest_ago_s = now_s - self._settings.confirm_s - HINDSIGHT_S
         after_s = self.current.last_seen_s if self.current else self._earliest_start_s
         return min(now_s, max(began_s, longest_ago_s, after_s))
 
@@ -97,22 +94,10 @@ class EventMachine:
             return [self._start(observation, continues=False)] if active else []
 
         if not active:
-            settings = self._settings
-            still_s = min(_AT_REST_AFTER_S, settings.quiet_gap_s)
-            if observation.reason is Reason.STOPPED and now_s - event.last_seen_s >= still_s:
-                self._note_resting_places(observation)
-            if observation.reason is Reason.STOPPED or self._resting_places:
-                self.current = event = replace(event, occupied_s=now_s)
-            wait_s = max(settings.quiet_gap_s, settings.linger_s if self._resting_places else 0.0)
-            if now_s - event.last_seen_s >= wait_s:
-                return [self._end(event, "quiet")]
+            return self._wait(event, observation)
         if now_s - event.start_s >= self._settings.max_length_s:
-            if not active:
-                return [self._end(event, "max_length")]
             ended = self._end(replace(event, last_seen_s=now_s, occupied_s=now_s), "max_length")
             return [ended, self._start(observation, continues=True)]
-        if not active:
-            return []
         self.current = event = self._extend(event, observation)
         if event.area <= event.peak_area * _PEAK_MARGIN:
             return []
@@ -124,12 +109,22 @@ class EventMachine:
         self._trigger_for_s, self._triggered_until_s = None, -math.inf
         return [self._end(self.current, reason)] if self.current else []
 
-    def _note_resting_places(self, observation: Observation) -> None:
-        """What rests fades from the mask piece by piece, so its largest box is the true one."""
-        for thing in observation.sightings:
-            if thing.reason is Reason.STOPPED and thing.area < _LARGEST_AT_REST:
-                boxes = thing.box, self._resting_places.get(thing.track, thing.box)
-                self._resting_places[thing.track] = max(boxes, key=lambda box: box[2] * box[3])
+    def _wait(self, event: Event, observation: Observation) -> list[Change]:
+        """Nothing moves. The event goes on while one of its movers is still there."""
+        now_s, settings = observation.offset_s, self._settings
+        in_view = {each.track for each in observation.sightings if each.is_candidate}
+        hidden = self._movers.intersection(observation.hidden)
+        if hidden & self._standing:  # it has gone, so it was there until then
+            event = replace(event, last_seen_s=event.occupied_s)
+        self._standing = (self._standing | in_view & self._movers) - hidden
+        self.current = event = replace(event, occupied_s=now_s) if in_view else event
+        # The tracker gives a mover up after `linger` without a sign of life.
+        is_awaited = settings.linger_s > settings.quiet_gap_s and (hidden or in_view & self._movers)
+        if now_s - event.last_seen_s >= settings.quiet_gap_s and not is_awaited:
+            return [self._end(event, "quiet")]
+        if now_s - event.start_s >= settings.max_length_s:
+            return [self._end(event, "max_length")]
+        return []
 
     def _start(self, observation: Observation, continues: bool) -> Change:
         now_s = observation.offset_s
@@ -147,8 +142,6 @@ class EventMachine:
         paths = {path.track: path for path in event.tracks}
         for mover in movers:
             self._movers.add(mover.track)
-            if not any(_is_near(mover.centre, box) for box in self._resting_places.values()):
-                self._resting_places = {}
             self._zones_seen_s.update(dict.fromkeys(mover.zones, now_s))
             if mover.track in paths or len(paths) < MAX_EVENT_TRACKS:
                 paths[mover.track] = TrackPath(mover.track, mover.path)
@@ -171,13 +164,8 @@ class EventMachine:
     def _end(self, event: Event, reason: str) -> Change:
         self.current = None
         self._earliest_start_s = event.last_seen_s
-        self._zones_seen_s, self._resting_places, self._movers = {}, {}, set()
+        self._zones_seen_s, self._movers, self._standing = {}, set(), set()
         return Change("end", replace(event, end_reason=reason))
-
-
-def _is_near(point: tuple[float, float], box: Box) -> bool:
-    (x, y), (left, top, width, height) = point, box
-    return max(left - x, x - left - width, top - y, y - top - height) <= _FIDGET
 
 
 def _at_peak(event: Event, now_s: float) -> Event:

@@ -1,8 +1,10 @@
-"""Cuts a run of observations into stretches of activity, and says what became of each."""
+"""Cuts a run into stretches, and says what became of each. Events come from their records."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from stirwatch.model.observation import NEARNESS, Observation, Reason
+from stirwatch.model.observation import NEARNESS, Analysis, Reason
+from stirwatch.model.records import MotionEnd, MotionStart, Record
 
 _GAP_S = 2.0
 
@@ -13,7 +15,6 @@ class Stretch:
     end_s: float
     reason: Reason  # the nearest that anything in it came to an event
     area: float  # of the largest thing with that reason, as a fraction of the picture
-    zones: tuple[str, ...]
 
     @property
     def text(self) -> str:
@@ -25,48 +26,40 @@ class Stretch:
 class Explainer:
     """A stretch ends after two quiet seconds, and when an event or the learning starts or ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, tell: Callable[[Stretch], object]) -> None:
+        self._tell = tell
         self._open: Stretch | None = None
 
-    def update(self, observation: Observation, in_event: bool) -> Stretch | None:
-        """The stretch that this frame closes, if any. `in_event`: an event is open after it."""
-        now_s, stretch = observation.offset_s, self._open
-        if in_event:
-            reason = Reason.MOTION
-        else:
-            reason = Reason.DISARMED if observation.reason is Reason.MOTION else observation.reason
+    def on_record(self, record: Record) -> None:
+        if isinstance(record, MotionStart) and (stretch := self._open):
+            # The looks that it took to confirm the mover are part of its event.
+            self._open = replace(stretch, end_s=min(stretch.end_s, record.offset_s))
+            if stretch.reason is not Reason.LEARNING and record.offset_s - stretch.start_s < 1:
+                self._open = None
+            self.finish()
+        elif isinstance(record, MotionEnd):
+            start_s, area = record.offset_s - record.duration_s, record.peak and record.peak.area
+            self._tell(Stretch(start_s, record.offset_s, Reason.MOTION, area or 0.0))
 
-        closed = None
-        if stretch is not None:
-            apart = any(
-                (reason is kind) != (stretch.reason is kind)
-                for kind in (Reason.MOTION, Reason.LEARNING)
-            )
-            if apart or (not in_event and now_s - stretch.end_s > _GAP_S):
-                closed = self.finish()
-        if observation.reason is Reason.MOTION or (reason is not Reason.QUIET and not in_event):
-            self._extend(observation, reason)
-        if closed is not None and in_event and self._open is not None:
-            # The frames that it took to confirm the mover are part of its event.
-            began_s = min((mover.began_s for mover in observation.movers), default=now_s)
-            self._open = replace(self._open, start_s=max(began_s, closed.start_s))
-            closed = replace(closed, end_s=min(closed.end_s, began_s))
-            return closed if closed.end_s - closed.start_s > _GAP_S / 2 else None
-        return closed
+    def on_analysis(self, analysis: Analysis) -> None:
+        if analysis.event is not None:
+            return
+        seen, now_s = analysis.observation, analysis.observation.offset_s
+        reason = Reason.DISARMED if seen.reason is Reason.MOTION else seen.reason
+        if self._open and (
+            now_s - self._open.end_s > _GAP_S
+            or (reason is Reason.LEARNING) != (self._open.reason is Reason.LEARNING)
+        ):
+            self.finish()
+        if reason is Reason.QUIET:
+            return
+        stretch = self._open or Stretch(now_s, now_s, reason, 0.0)
+        area = max((s.area for s in seen.sightings if s.reason is seen.reason), default=0.0)
+        if (NEARNESS[reason], area) > (NEARNESS[stretch.reason], stretch.area):
+            stretch = replace(stretch, reason=reason, area=area)
+        self._open = replace(stretch, end_s=now_s)
 
-    def finish(self) -> Stretch | None:
+    def finish(self) -> None:
         stretch, self._open = self._open, None
-        return stretch
-
-    def _extend(self, observation: Observation, reason: Reason) -> None:
-        now_s = observation.offset_s
-        stretch = self._open or Stretch(now_s, now_s, reason, 0.0, ())
-        if NEARNESS[reason] > NEARNESS[stretch.reason]:
-            stretch = Stretch(stretch.start_s, now_s, reason, 0.0, ())
-        area, zones = stretch.area, dict.fromkeys(stretch.zones)
-        if reason is stretch.reason:
-            for sighting in observation.sightings:
-                if sighting.reason is observation.reason:
-                    area = max(area, sighting.area)
-                    zones.update(dict.fromkeys(sighting.zones))
-        self._open = Stretch(stretch.start_s, now_s, stretch.reason, area, tuple(zones))
+        if stretch:
+            self._tell(stretch)

@@ -1,87 +1,50 @@
-"""Decides which tracks are coherent movers, and when one must prove itself again."""
+"""Turns a track's score into its state, and into a reason that a person can read."""
 
-import math
-from collections.abc import Sequence
-
-from stirwatch.analysis.clutter import Clutter
-from stirwatch.analysis.track import MAX_AREA_RATIO, STILL_FOR_GOOD_S, Track
+from stirwatch.analysis.evidence import WEIGHTS, Terms, log_odds
+from stirwatch.analysis.track import State, Track
 from stirwatch.model.observation import Reason
+from stirwatch.model.records import Kind
 
-_STEPS_NEEDED = 3
-_STEPPING_OF_CONFIRM = 0.75  # standing about and then one lurch is not enough
-_LOOK_AROUND_S = 1.0  # after learning, before which the first ripple has no clutter to be one of
-# A glint or a moth soon goes. Anybody who looks this small is far off, and long in view.
-_SPECK_AREA = 0.001
-_SPECK_PATIENCE = 2
-_CLUTTER_FREE = 2.0  # a mover's own stray pieces make this much
-_STEPS_PER_DOUBLING = 3
-_SMALLEST_SIZE_OF_WIDTH = 0.05
-_DOUBLINGS_TO_RECHECK = 2
-_RECHECK_S = 0.5
-_TRUSTED_AFTER_REST_S = 10.0  # somebody who sits shows in scraps, but rain never rests
-# Something this large has nowhere to go, so it is enough that it keeps stirring.
-_CLOSE_UP_AREA = 0.3
-_CLOSE_UP_STIRRING_S = 1.0
+# In log-odds. A visitor is over 0.
+DOUBT_LEVEL = -3.0
+HOLD_LEVEL = -6.0  # under this, what a visitor's track now follows is not the visitor
+_PRIOR_PER_SENSITIVITY = 6.0
+# A parked car is a vehicle whenever the light on it changes, so that kind says nothing.
+_KIND_EVIDENCE: dict[Kind | None, float] = {"person": -2 * DOUBT_LEVEL, "animal": -DOUBT_LEVEL / 2}
+
+_BRIEF_S = 0.6
+_FAINT_LEVELS = 20
 
 
-class Judge:
-    def __init__(self, width: int, height: int, confirm_s: float) -> None:
-        self.confirm_s = confirm_s
-        self.clutter = Clutter(width)
-        self._width, self._height = width, height
+def judge(track: Track, sensitivity: float, confirm_s: float) -> Reason:
+    """Scores a track that has just been seen, and moves it to its next state."""
+    prior = _PRIOR_PER_SENSITIVITY * (sensitivity - 0.5) + _KIND_EVIDENCE.get(track.kind, 0.0)
+    terms = track.evidence.terms()
+    track.score = score = prior + log_odds(terms)
+    if score < HOLD_LEVEL:
+        # Whatever it followed until now was nothing, and an event won't be dated back to that.
+        track.began_s = max(track.began_s, track.seen_s - 1 - confirm_s)
+    if track.is_visitor:
+        is_moving = track.is_stirring and score > HOLD_LEVEL
+    elif score > 0 and track.seen_s - track.began_s >= confirm_s:
+        is_moving = True
+        track.stirred_s = track.lived_s = track.seen_s
+    else:
+        return _doubt(track, terms)
+    track.state = State.MOVING if is_moving else State.STILL
+    return Reason.MOTION if is_moving else Reason.STOPPED
 
-    def verdict(self, track: Track, live: Sequence[Track]) -> Reason:
-        """On a track that has just been seen, among all the `live` ones."""
-        if track.confirmed and self._has_lapsed(track, live):
-            track.start_over()
-        if not track.confirmed:
-            if doubt := self._doubt(track, live):
-                return doubt
-            track.confirm()
-        return Reason.MOTION if track.stirring else Reason.STOPPED
 
-    def _doubt(self, track: Track, live: Sequence[Track]) -> Reason | None:
-        is_speck = track.usual_area < _SPECK_AREA * self._width * self._height
-        if (
-            track.age_s < self.confirm_s * (_SPECK_PATIENCE if is_speck else 1)
-            or track.misses > track.sightings
-        ):
-            return Reason.TOO_BRIEF
-        if track.seen_s - self.clutter.since_s < _LOOK_AROUND_S:
-            return Reason.TOO_BRIEF
-        close_up = track.shape.area >= _CLOSE_UP_AREA * self._width * self._height
-        if close_up and track.stirring_for_s >= _CLOSE_UP_STIRRING_S:
-            return None
-        if track.steps < _STEPS_NEEDED:
-            return Reason.IN_PLACE
-        if track.seen_s - track.first_step_s < _STEPPING_OF_CONFIRM * self.confirm_s:
-            return Reason.TOO_BRIEF
-        doublings = self._clutter_doublings(track, live)
-        size_px = max(math.sqrt(track.shape.area), _SMALLEST_SIZE_OF_WIDTH * self._width)
-        if (
-            track.steps < _STEPS_NEEDED + int(_STEPS_PER_DOUBLING * doublings)
-            or track.furthest_px < doublings * size_px
-        ):
-            return Reason.RESTLESS
-        return None
+def is_faint(track: Track) -> bool:
+    """Followed for a while, and close to its background: its mask is probably only a part of it."""
+    return track.evidence.contrast < _FAINT_LEVELS and track.evidence.seen_for_s >= _BRIEF_S
 
-    def _has_lapsed(self, track: Track, live: Sequence[Track]) -> bool:
-        """Whether a confirmed track may no longer be on its mover, and must prove itself again."""
-        if track.seen_s - track.stirred_s > STILL_FOR_GOOD_S:
-            return True
-        dwindled = track.shape.area * MAX_AREA_RATIO < track.usual_area
-        if dwindled and track.shape.touches_border(self._width, self._height):
-            return True
-        if (
-            track.seen_s - track.checked_s < _RECHECK_S
-            or track.seen_s - track.rested_s < _TRUSTED_AFTER_REST_S
-        ):
-            return False
-        track.checked_s = track.seen_s
-        # Twice running, since for a moment anybody's mask may be in pieces.
-        was_suspect = track.suspect
-        track.suspect = self._clutter_doublings(track, live) > _DOUBLINGS_TO_RECHECK
-        return was_suspect and track.suspect
 
-    def _clutter_doublings(self, track: Track, live: Sequence[Track]) -> float:
-        return math.log2(max(1.0, self.clutter.around(track, live) / _CLUTTER_FREE))
+def _doubt(track: Track, terms: Terms) -> Reason:
+    if track.score > 0:
+        return Reason.TOO_BRIEF
+    if WEIGHTS.crowd * terms.crowd + WEIGHTS.habit * terms.habit < max(track.score, DOUBT_LEVEL):
+        return Reason.RESTLESS
+    if track.evidence.seen_for_s < _BRIEF_S:
+        return Reason.TOO_BRIEF
+    return Reason.FAINT if is_faint(track) else Reason.IN_PLACE

@@ -1,52 +1,65 @@
-"""Which blobs continue a track, and when a track that finds none is given up."""
+"""Which blobs continue a track."""
 
 import math
 
 from stirwatch.analysis.shapes import Shape
-from stirwatch.analysis.track import MAX_AREA_RATIO, STILL_FOR_GOOD_S, Track
+from stirwatch.analysis.track import MAX_AREA_RATIO, State, Track
 
 _PIECE_GAP_OF_SIZE = 0.25
-# In the thing's own lengths a second: a runner or a car in town does about 3.
-_TOP_SPEED = 4.0
-_TOP_SWERVE = 1.5
-_LOST_AFTER_S = 0.3
-_CONFIRMED_LOST_AFTER_S = 1.0
+_PIECE_GAP_OF_LENGTH = 0.75
+# In the thing's own lengths.
+_TOP_SPEED_PER_S = 12.0  # a car that crosses the picture in half a second does 10
+_TOP_SWERVE_PER_S = 1.5
+_FURTHEST_JUMP = 2.5
 
 
-def is_lost(track: Track, now_s: float) -> bool:
-    if track.confirmed and track.is_at_rest:
-        return now_s - track.stirred_s > STILL_FOR_GOOD_S  # it faded where it stood
-    return now_s - track.seen_s > (_CONFIRMED_LOST_AFTER_S if track.confirmed else _LOST_AFTER_S)
+def grouped(shapes: list[Shape]) -> list[Shape]:
+    """Joins pieces that stir close together: parts of anybody match what is behind them."""
+    groups: list[Shape] = []
+    for shape in shapes:
+        for index, group in enumerate(groups):
+            gap_px = _PIECE_GAP_OF_LENGTH * min(group.length, shape.length)
+            if group.changed and shape.changed and group.gap_px(shape) <= gap_px:
+                groups[index] = Shape.join([group, shape])
+                break
+        else:
+            groups.append(shape)
+    return groups
 
 
-def claim(track: Track, free: list[Shape], now_s: float) -> list[Shape]:
-    """The blobs that continue a track: all within its expected box, or else the likeliest."""
-    last = track.whole_shape if track.confirmed and not track.stirring else track.shape
-    shift_x, shift_y = track.predict(now_s)
+def claim(track: Track, free: list[Shape], now_s: float, width: int, height: int) -> list[Shape]:
+    """The blobs that continue a track: those within its expected box, or else the likeliest."""
+    last, (shift_x, shift_y) = track.body, track.predict(now_s)
     left, right = last.left + shift_x, last.right + shift_x
     top, bottom = last.top + shift_y, last.bottom + shift_y
-    largest = math.inf if track.confirmed else last.area * MAX_AREA_RATIO
-    smallest = track.shape.area / MAX_AREA_RATIO
+    # What is coming in over the border may be any amount larger than the part that showed.
+    is_cut_off = last.touches_border(width, height)
+    largest = math.inf if is_cut_off else max(last.area, track.usual_area) * MAX_AREA_RATIO
+    smallest = min(last.area, track.usual_area) / MAX_AREA_RATIO
     inside = [
         shape
         for shape in free
         if left <= shape.x <= right and top <= shape.y <= bottom and shape.area <= largest
     ]
-    if len(inside) > 1:
+    if len(inside) > 1 and track.state in (State.UNSURE, State.MOVING):
         inside = _together(inside, _PIECE_GAP_OF_SIZE * math.sqrt(last.area))
     if sum(shape.area for shape in inside) >= smallest:
         return inside
 
-    if now_s - track.seen_s > _CONFIRMED_LOST_AFTER_S:
-        return []
-    speed = _TOP_SPEED if track.velocity is None else _TOP_SWERVE
-    reach_px = last.length * (0.5 + speed * (now_s - track.seen_s))
-    x, y = last.x + shift_x, last.y + shift_y
-    best, best_cost = [], math.inf
+    elapsed_s = 0.0 if track.state is State.HIDDEN else now_s - track.seen_s
+    speed = _TOP_SPEED_PER_S if track.velocity is None else _TOP_SWERVE_PER_S
+    reach = min(0.5 + speed * elapsed_s, _FURTHEST_JUMP)
+    x, y, slack_px = last.x + shift_x, last.y + shift_y, math.hypot(shift_x, shift_y) / 2
+    # Somebody who stands still fades from the mask, and shows in scraps.
+    is_sign = sum(shape.area for shape in inside) * MAX_AREA_RATIO >= smallest or any(
+        shape.changed > 0.1 for shape in inside
+    )
+    best, best_cost = inside if track.is_visitor and is_sign else [], math.inf
     for shape in free:
         # What lies still somewhere else can't have only just got there.
         if smallest <= shape.area <= largest and (shape.changed > 0 or last.gap_px(shape) < 0):
-            distance = math.hypot(shape.x - x, shape.y - y) / reach_px
+            length = max(last.length, shape.length) if is_cut_off else last.length
+            distance = math.hypot(shape.x - x, shape.y - y) / (reach * length + slack_px)
             if distance <= 1:
                 cost = distance + abs(math.log(shape.area / last.area))
                 if cost < best_cost:

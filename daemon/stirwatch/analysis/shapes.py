@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from segcore import Blob
 
+WOBBLE_PX = 1.0  # of an outline that stays where it is
+
 
 class Shape(Struct, frozen=True):
     """One blob, or several that are pieces of one thing."""
@@ -20,14 +22,17 @@ class Shape(Struct, frozen=True):
     y: float
     area: int
     changed: float  # the share of it that differs from the frame before
+    contrast: float  # these four are as in Blob
+    novelty: float
+    paleness: float
+    sharpness: float
     blobs: tuple[int, ...]
 
     @classmethod
     def of(cls, index: int, blob: Blob) -> Self:
         left, top, width, height = blob.box
-        return cls(
-            left, top, left + width, top + height, *blob.centre, blob.area, blob.moving, (index,)
-        )
+        looks = blob.moving, blob.contrast, blob.novelty, blob.paleness, blob.sharpness
+        return cls(left, top, left + width, top + height, *blob.centre, blob.area, *looks, (index,))
 
     @classmethod
     def join(cls, pieces: Sequence[Self]) -> Self:
@@ -43,6 +48,10 @@ class Shape(Struct, frozen=True):
             sum(piece.y * piece.area for piece in pieces) / area,
             area,
             sum(piece.changed * piece.area for piece in pieces) / area,
+            sum(piece.contrast * piece.area for piece in pieces) / area,
+            sum(piece.novelty * piece.area for piece in pieces) / area,
+            sum(piece.paleness * piece.area for piece in pieces) / area,
+            sum(piece.sharpness * piece.area for piece in pieces) / area,
             tuple(index for piece in pieces for index in piece.blobs),
         )
 
@@ -63,30 +72,34 @@ class Shape(Struct, frozen=True):
         return self.left == 0 or self.top == 0 or self.right == width or self.bottom == height
 
 
-def travel_px(start: Shape, now: Shape, width: int, height: int) -> float:
-    """How far a thing has gone, across the picture or along the line of sight.
+def shift_px(start: Shape, now: Shape, width: int, height: int) -> tuple[float, float]:
+    """How far a thing has gone, across and down.
 
-    A stray piece moves a blob's box but hardly its mass, and a hole does the reverse, so travel
+    A stray piece moves a blob's box but hardly its mass, and a hole does the reverse, so a shift
     counts as far as the two agree.
     """
-    across = _shift(now.x - start.x, start.left, start.right, now.left, now.right, width)
-    down = _shift(now.y - start.y, start.top, start.bottom, now.top, now.bottom, height)
-    if start.touches_border(width, height):
-        return math.hypot(across, down)
+    return (
+        _shift(now.x - start.x, start.left, start.right, now.left, now.right, width),
+        _shift(now.y - start.y, start.top, start.bottom, now.top, now.bottom, height),
+    )
+
+
+def growth_px(start: Shape, now: Shape) -> float:
+    """How much longer or shorter it has become, as by walking along the line of sight."""
     grown_px = (math.sqrt(now.area / start.area) - 1) * start.length
-    return max(math.hypot(across, down), _agreed(grown_px, now.length - start.length))
+    return abs(_agreed(grown_px, now.length - start.length))
 
 
 def _shift(
     mass_px: float, low_before: int, high_before: int, low: int, high: int, limit: int
 ) -> float:
-    # What comes in over the border moves twice as fast as the middle of the part that shows.
-    if low_before == 0 and high > high_before:
+    # What is cut off by the border moves twice as fast as the middle of the part that shows.
+    if low_before == 0 and high_before < limit and (low == 0 or high > high_before):
         return _agreed(2 * mass_px, high - high_before)
-    if high_before == limit and low < low_before:
+    if high_before == limit and low_before > 0 and (high == limit or low < low_before):
         return _agreed(2 * mass_px, low - low_before)
     return _agreed(mass_px, (low + high - low_before - high_before) / 2)
 
 
 def _agreed(one: float, other: float) -> float:
-    return min(abs(one), abs(other)) if one * other > 0 else 0.0
+    return min(one, other, key=abs) if one * other > 0 else 0.0

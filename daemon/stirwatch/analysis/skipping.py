@@ -41,7 +41,7 @@ class FrameSkipper:
         analysis, events = settings.analysis, settings.events
         self._pacer.period_s = 1 / analysis.fps
         longest_s = (MAX_SKIPPED_FRAMES + 1) / analysis.fps
-        self._idle_period_s = min(1 / analysis.idle_fps, events.confirm_s, longest_s)
+        self._idle_period_s = min(1 / analysis.idle_fps, longest_s)
         self._motion_period_s = min(1 / analysis.motion_fps, events.quiet_gap_s / 4, longest_s)
         self._skip_until_s = -math.inf
 

@@ -1,91 +1,120 @@
-"""Keeps the tracks: continues them with each frame's blobs, starts new ones, drops old ones."""
+"""Keeps the tracks: continues them with each look's blobs, starts new ones, drops old ones."""
 
-from collections.abc import Sequence
+import math
 
-from segcore import Blob
-from stirwatch.analysis.judge import Judge
-from stirwatch.analysis.matching import claim, is_lost
+from segcore import Result
+from stirwatch.analysis.matching import claim, grouped
+from stirwatch.analysis.places import Places
 from stirwatch.analysis.shapes import Shape
-from stirwatch.analysis.track import Track
-from stirwatch.model.observation import Reason
+from stirwatch.analysis.track import AT_REST_AFTER_S, MAX_AREA_RATIO, State, Track
+from stirwatch.settings.detection import EventSettings
 
-# These bound the work in a frame, whatever the weather. The largest blobs are the ones kept.
+# These bound the work in a look, whatever the weather. The largest blobs are the ones kept.
 MAX_BLOBS = 24
 MAX_TRACKS = 32
 
-_FIXTURE_AFTER_S = 3.0
-_CROWD_OF_BLOBS = 10  # among this many, what swells is leaves merging in a gust
+_FEW_BLOBS = 6  # among more, neighbours are neighbours by chance
+_LOST_AFTER_S = 0.25, 1.0  # as long as it had been followed, within these limits
+_HIDDEN_FOR_QUIET_GAPS = 2
 
 
 class Tracker:
-    def __init__(self, width: int, height: int, confirm_s: float) -> None:
-        self.judge = Judge(width, height, confirm_s)
-        self.tracks: list[Track] = []
+    def __init__(self, width: int, height: int, timing: EventSettings) -> None:
         self._width, self._height = width, height
         self._numbered = 0
+        self._looked_s = -math.inf
+        self.reconfigure(timing)
+        self.forget()
 
-    def forget(self, now_s: float) -> None:
-        self.tracks = []
-        self.judge.clutter.forget(now_s)
+    def reconfigure(self, timing: EventSettings) -> None:
+        self._still_for_s = max(timing.linger_s, timing.quiet_gap_s)
+        self._hidden_for_s = min(self._still_for_s, _HIDDEN_FOR_QUIET_GAPS * timing.quiet_gap_s)
 
-    def take_fixtures(self, now_s: float) -> set[int]:
-        """Stop following what appeared without moving there and has lain still: a lamp's patch.
+    def forget(self) -> None:
+        self.tracks: list[Track] = []
+        self._places = Places(self._width, self._height)
 
-        Returns its blobs. Whatever is near a mover is spared, since it may be a part of it.
-        """
-        fixtures = [
-            track
-            for track in self.tracks
-            if not track.has_travelled
-            and track.seen_s == now_s
-            and now_s - track.stirred_s >= _FIXTURE_AFTER_S
-            and not any(
-                other.has_travelled and other.whole_shape.gap_px(track.shape) <= 0
-                for other in self.tracks
-            )
-        ]
-        for track in fixtures:
-            self.tracks.remove(track)
-        return {blob for track in fixtures for blob in track.shape.blobs}
-
-    def _note_failure(self, track: Track) -> None:
-        """What comes to nothing right beside a mover was a scrap of it, or of its shadow."""
-        if not any(
-            other is not track
-            and other.is_proven
-            and other.shape.gap_px(track.shape) < other.whole_shape.length
-            for other in self.tracks
-        ):
-            self.judge.clutter.note(track)
-
-    def update(
-        self, blobs: Sequence[Blob], min_area_px: float, now_s: float
-    ) -> list[tuple[Track, Reason]]:
-        """The tracks seen in this frame, each with its verdict. Blobs come largest first."""
+    def update(self, result: Result, min_area_px: float, now_s: float) -> list[Track]:
+        """The tracks seen in this look, with their evidence brought up to date."""
         free = [
             Shape.of(index, blob)
-            for index, blob in enumerate(blobs[:MAX_BLOBS])
+            for index, blob in enumerate(result.blobs[:MAX_BLOBS])
             if blob.area >= min_area_px
         ]
-        crowded = len(free) - sum(track.is_at_rest for track in self.tracks) >= _CROWD_OF_BLOBS
-        seen, missed = [], []
-        self.tracks.sort(key=lambda track: (not track.confirmed, -track.shape.area))
+        movers = sum(track.state is State.MOVING for track in self.tracks)
+        if len(result.blobs) <= _FEW_BLOBS and movers < 2:
+            free = grouped(free)
+        width, height = self._width, self._height
+        matched, unseen = [], []
+        self.tracks.sort(key=_rank)
         for track in self.tracks:
-            if pieces := claim(track, free, now_s):
+            if free and (pieces := claim(track, free, now_s, width, height)):
                 free = [shape for shape in free if shape not in pieces]
-                if not track.follow(Shape.join(pieces), now_s) or (crowded and track.is_erratic):
-                    self._note_failure(track)
-                    track.start_over()
-                seen.append(track)
-            elif not is_lost(track, now_s):
-                track.misses += 1
-                missed.append(track)
-            elif not track.is_proven:
-                self._note_failure(track)
+                matched.append((track, Shape.join(pieces)))
+            else:
+                unseen.append(track)
+        strays = [*free, *(shape for track, shape in matched if not track.is_visitor)]
+        strays = [shape for shape in strays if shape.changed > 0]
         for shape in free:
             self._numbered += 1
-            seen.append(Track(self._numbered, shape, now_s, self._width, self._height))
-        self.tracks = seen + missed[: MAX_TRACKS - len(seen)]
-        for track in missed[MAX_TRACKS - len(seen) :]:
-            self._note_failure(track)
-        return [(track, self.judge.verdict(track, self.tracks)) for track in seen]
+            matched.append((Track(self._numbered, shape, now_s, width, height), shape))
+        seen = []
+        for track, shape in matched:
+            crowd, habit = _crowd(shape, strays), self._places.count(shape, now_s)
+            if track.is_visitor and (
+                now_s - track.lived_s > self._still_for_s
+                or (track.is_scrap(shape) and (crowd + habit > 1 or self._has_left(track)))
+            ):
+                unseen.append(track)  # rain must not inherit the track of somebody who has gone
+                continue
+            gap = min(track.shape.area / shape.area, 1.0) if track.seen_s < self._looked_s else 0.0
+            track.evidence.add_look(shape, now_s - track.seen_s, gap, crowd, habit)
+            if track.evidence.looks > 1:
+                track.follow(shape, now_s)
+            seen.append(track)
+        bodies = [track.body for track in seen if track.state is State.MOVING]
+        kept = [track for track in unseen if self._is_awaited(track, bodies, now_s)]
+        self.tracks = seen + kept[: MAX_TRACKS - len(seen)]
+        self._looked_s = now_s
+        return seen
+
+    def _is_awaited(self, track: Track, movers: list[Shape], now_s: float) -> bool:
+        """Whether to keep a track that this look didn't find."""
+        body, unseen_s = track.body, now_s - track.seen_s
+        if not track.is_visitor:
+            shortest_s, longest_s = _LOST_AFTER_S
+            if unseen_s <= min(max(track.evidence.seen_for_s, shortest_s), longest_s):
+                return True
+            # Neither a mover that was lost nor a scrap of one says anything about the place.
+            went_nowhere = track.evidence.looks > 1 and track.evidence.furthest_px < body.length
+            if went_nowhere and not any(
+                other.is_visitor and other.body.gap_px(body) < other.body.length / 2
+                for other in self.tracks
+            ):
+                self._places.note(body, track.usual_area, now_s)
+            return False
+        # A mover close by has taken it in, or is the same one, found again.
+        if self._has_left(track) or any(m.gap_px(body) < body.length / 2 for m in movers):
+            return False
+        if unseen_s > _LOST_AFTER_S[0]:
+            track.state = State.HIDDEN
+        was_at_rest = track.seen_s - track.stirred_s >= AT_REST_AFTER_S
+        return now_s - track.lived_s < (self._still_for_s if was_at_rest else self._hidden_for_s)
+
+    def _has_left(self, track: Track) -> bool:
+        """Whether it was last seen dwindling at the border, or within a second of crossing it."""
+        body, (x_per_s, y_per_s) = track.body, track.velocity or (0.0, 0.0)
+        if 2 * body.area < track.usual_area and body.touches_border(self._width, self._height):
+            return True
+        return not (0 < body.x + x_per_s < self._width and 0 < body.y + y_per_s < self._height)
+
+
+def _rank(track: Track) -> tuple[bool, bool, int]:
+    """Visitors choose their blobs first, and among equals the largest."""
+    return track.state is State.HIDDEN, not track.is_visitor, -track.body.area
+
+
+def _crowd(shape: Shape, strays: list[Shape]) -> int:
+    """How many unexplained blobs of about its size, or larger, stir elsewhere in the picture."""
+    least_area, near_px = shape.area / MAX_AREA_RATIO, shape.length / 4
+    return len([s for s in strays if s.area > least_area and s.gap_px(shape) > near_px])

@@ -23,6 +23,7 @@ class Zone(NamedTuple):
     name: str
     min_size: float
     max_size: float
+    sensitivity: float
 
 
 class ZoneMap:
@@ -30,8 +31,9 @@ class ZoneMap:
 
     def __init__(self, settings: DetectionSettings, width: int, height: int) -> None:
         self.zones = tuple(
-            Zone(name, *settings.size_limits(zone)) for name, zone in settings.zones.items()
-        ) or (Zone(WHOLE_PICTURE, settings.min_size, settings.max_size),)
+            Zone(name, *settings.size_limits(zone), settings.sensitivity_in(zone))
+            for name, zone in settings.zones.items()
+        ) or (Zone(WHOLE_PICTURE, settings.min_size, settings.max_size, settings.sensitivity),)
         self.min_size = min(zone.min_size for zone in self.zones)
         self._pixels_left_of: list[NDArray[np.uint16]] = []
         self._areas_px: list[int] = []
@@ -68,10 +70,7 @@ def sensitivity_map(
 ) -> float | NDArray[np.float32]:
     """Each pixel's sensitivity, NaN where it is ignored. Where zones overlap, the keener counts."""
     ignored = [*(area.points for area in settings.ignore.values()), *hidden]
-    levels = [
-        (settings.sensitivity if zone.sensitivity is None else zone.sensitivity, zone.points)
-        for zone in settings.zones.values()
-    ]
+    levels = [(settings.sensitivity_in(zone), zone.points) for zone in settings.zones.values()]
     if not ignored and all(level == settings.sensitivity for level, _ in levels):
         return settings.sensitivity
     sensitivity = np.full((height, width), settings.sensitivity, np.float32)

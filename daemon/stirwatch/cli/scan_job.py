@@ -11,7 +11,6 @@ from stirwatch.cli.scan_filter import ObjectFilter
 from stirwatch.cli.scan_outputs import Outputs, Scan
 from stirwatch.model.errors import StirwatchError
 from stirwatch.model.lifetime import Lifetime
-from stirwatch.model.observation import Analysis
 from stirwatch.model.records import Kind, Record
 from stirwatch.model.video import Frame, Gap
 from stirwatch.settings.root import Settings
@@ -63,22 +62,18 @@ class Job:
                 told_s, length_s = frame.offset_s, source.duration_s
                 tell(Progress(told_s, min(told_s / length_s, 1.0) if length_s else 0.0))
 
-        def explain(analysis: Analysis) -> None:
-            if stretch := explainer.update(analysis.observation, analysis.event is not None):
-                tell(stretch)
-
-        chosen, explainer = ObjectFilter(self.objects), Explainer()
+        chosen, explainer = ObjectFilter(self.objects), Explainer(tell)
         scan.frames.subscribe(tell_progress)
         scan.bus.subscribe(chosen.add)
         chosen.records.subscribe(tell)
         if self.explains:
-            scan.analyser.analysed.subscribe(explain)
+            scan.bus.subscribe(explainer.on_record)
+            scan.analyser.analysed.subscribe(explainer.on_analysis)
         try:
             scan.run(source, self.outputs)
         except StirwatchError as error:
             failure = str(error)
-        if stretch := explainer.finish():
-            tell(stretch)
+        explainer.finish()
         counts = scan.stats.totals()[0]
         events = counts.get("events", 0) - len(chosen.events_left_out)
         frames = counts.get("frames", 0), counts.get("frames_analysed", 0)

@@ -44,8 +44,8 @@ _TEXTS = {
     Reason.OUTSIDE_ZONES: "outside every zone",
     Reason.LIGHT: "the light changed",
     Reason.TOO_LARGE: "larger than max_size",
-    Reason.TOO_BRIEF: "gone before the confirmation time, like rain or an insect",
-    Reason.IN_PLACE: "changed without going anywhere, like a flicker or a clock",
+    Reason.TOO_BRIEF: "gone too soon to be sure of, like rain or an insect",
+    Reason.IN_PLACE: "changed without going anywhere, like a flicker or a swaying bush",
     Reason.RESTLESS: "moved too little for a place where much else stirs, like leaves or snow",
     Reason.FAINT: "too faint to be sure of, which more sensitivity would help",
     Reason.STOPPED: "something that had moved stood still",
@@ -85,6 +85,9 @@ class Observation(Struct, frozen=True):
     reason: Reason  # the nearest that anything came to an event
     area: float  # of the largest blob
     stirring_from_s: float = math.inf  # the earliest `began_s` of any track, seen now or not
+    hidden: tuple[
+        int, ...
+    ] = ()  # visitors' tracks that are out of sight, but were not seen to leave
 
     @property
     def movers(self) -> list[Sighting]:

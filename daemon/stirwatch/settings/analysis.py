@@ -13,8 +13,8 @@ class AnalysisSettings(Section):
     idle_fps: Annotated[
         float,
         about(
-            "The rate while nothing changes; never under one in events.confirm. "
-            "When something does change, the skipped pictures are analysed too.",
+            "The rate while nothing changes. When something does, the skipped pictures are "
+            "analysed too, so only what comes and goes between two looks is lost.",
             ge=1,
             le=120,
         ),

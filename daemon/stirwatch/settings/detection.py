@@ -50,7 +50,13 @@ class DetectionSettings(Section):
     """What counts as motion, and where."""
 
     sensitivity: Annotated[
-        float, about("How faint a change is seen. `stirwatch calibrate` suggests one.", ge=0, le=1)
+        float,
+        about(
+            "How faint a change is seen, and how little evidence makes an event. "
+            "`stirwatch calibrate` suggests one.",
+            ge=0,
+            le=1,
+        ),
     ] = 0.5
     min_size: Annotated[
         float, about("The smallest thing that counts, as a fraction of the picture.", ge=0, le=1)
@@ -78,6 +84,9 @@ class DetectionSettings(Section):
         for name, zone in self.zones.items():
             _check_sizes(f"zones.{name}", *self.size_limits(zone))
 
+    def sensitivity_in(self, zone: ZoneSettings) -> float:
+        return self.sensitivity if zone.sensitivity is None else zone.sensitivity
+
     def size_limits(self, zone: ZoneSettings) -> tuple[float, float]:
         return (
             self.min_size if zone.min_size is None else zone.min_size,
@@ -89,13 +98,13 @@ class EventSettings(Section):
     """When events start and end."""
 
     confirm_s: Annotated[
-        float, duration("How long a mover must be followed before it starts an event.", le=60)
-    ] = 0.6
+        float, duration("The least time for which a mover is followed before an event.", le=60)
+    ] = 0.15
     quiet_gap_s: Annotated[
         float, duration("An event ends after this long without motion.", ge=0.1, le=HOUR_S)
     ] = 5.0
     linger_s: Annotated[
-        float, duration("The quiet gap after a mover has come to rest in view.", le=HOUR_S)
+        float, duration("The quiet gap while a mover is at rest in view.", le=HOUR_S)
     ] = 30.0
     max_length_s: Annotated[
         float, duration("An event this long ends, and the next starts at once.", ge=1, le=HOUR_S)

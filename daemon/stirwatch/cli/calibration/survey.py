@@ -37,7 +37,7 @@ def survey(source: Source, settings: Settings) -> Survey:
             due_s = offset_s + SAMPLE_S
         sampler.add(analysis)
 
-    scan.analyser.watched.subscribe(count)
+    scan.analyser.analysed.subscribe(count)
     scan.run(source)
     samples.append(sampler.take())
     return Survey(
