@@ -1,10 +1,12 @@
 """Watches real writes, and notes what the disk could hold if the run ended after each one."""
 
 import os
+import shutil
 import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+from stirwatch.storage import numbering
 from stirwatch.storage.catalogue import database
 from stirwatch.storage.layout import CATALOGUE
 
@@ -104,8 +106,17 @@ class PowerCuts:
         return Path(f"/proc/self/fd/{self._pins[inode]}")
 
 
-def restore(files, root):
-    root.mkdir()
-    for path, data in files:
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_bytes(data)
+def each_image(cuts, root, monkeypatch):
+    """Puts each in `root`, in a new boot unless it was a kill. Yields its ending and its note."""
+    other_boot = root.with_name("boot_id")
+    other_boot.write_text("another boot")
+    for (ending, files), note in cuts.images.items():
+        shutil.rmtree(root)
+        root.mkdir()
+        for path, data in files:
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(data)
+        with monkeypatch.context() as booting:
+            if ending != "kill":
+                booting.setattr(numbering, "BOOT_ID", other_boot)
+            yield ending, note

@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 from stirwatch.recording.salvage import salvage
-from stirwatch.storage import event_log, numbering
+from stirwatch.storage import event_log
 from tests.recording.numbered import play, unbroken
 from tests.recording.rig import PATHS, Rig, named_files, stored_files
 from tests.storage.invariants import check_folder
-from tests.storage.power_cuts import PowerCuts, restore
+from tests.storage.power_cuts import PowerCuts, each_image
 
 SHORT = {"recording": {"pre_roll": "1s", "post_roll": "0s"}}
 
@@ -31,8 +31,8 @@ def feed_in_step(rig, seconds, progress):
 
 
 @pytest.mark.parametrize("path", PATHS)
-def test_a_crash_after_any_step_loses_nothing_announced(tmp_path, monkeypatch, path):
-    root, progress = tmp_path / "s", {"event": None, "frame": 0}
+def test_a_crash_after_any_step_loses_nothing_announced(in_memory, monkeypatch, path):
+    root, progress = in_memory / "s", {"event": None, "frame": 0}
     with monkeypatch.context() as watching:
         watching.setattr(event_log, "_GRACE_S", 30)
         rig = Rig(root, path, **SHORT)
@@ -50,16 +50,9 @@ def test_a_crash_after_any_step_loses_nothing_announced(tmp_path, monkeypatch, p
         cuts.close()
     assert cuts.steps > 80 and len(list((root / "events").iterdir())) > 1
 
-    other_boot = tmp_path / "boot_id"
-    other_boot.write_text("another boot")
     outcomes = set()
-    for (ending, files), (heard, progress) in cuts.images.items():
-        shutil.rmtree(root)
-        restore(files, root)
-        with monkeypatch.context() as booting:
-            if ending != "kill":
-                booting.setattr(numbering, "BOOT_ID", other_boot)
-            again, first_seq = restart(root)
+    for ending, (heard, progress) in each_image(cuts, root, monkeypatch):
+        again, first_seq = restart(root)
         records, clips = check_folder(root)
         assert all(record["seq"] < first_seq for record in heard), "a seq was used again"
         if ending == "kill":

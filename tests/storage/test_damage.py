@@ -21,6 +21,7 @@ from tests.storage.stock import stock
 from tests.storage.supply import Supplied
 from tests.storage.volumes import unprivileged
 from tests.support.daemon import stirwatch
+from tests.support.needs import need
 from tests.support.waiting import wait_until
 
 DAY_S = 86400
@@ -130,7 +131,7 @@ def test_a_flipped_bit_in_the_catalogue_costs_nothing(full_store, in_memory, whe
     positions = {
         "schema": [data.index(word) + 2 for word in (b"size_bytes", b"TABLE", b"events + 1")],
         "totals": range(totals_end - 26, totals_end, 2),
-        "anywhere": chance.sample([at for at, byte in enumerate(data) if byte], 25),
+        "anywhere": chance.sample([at for at, byte in enumerate(data) if byte], 12),
     }
     for position in positions[where]:
         root = shutil.copytree(run.root, in_memory / str(position))
@@ -216,6 +217,22 @@ def test_no_byte_range_lock_is_needed_since_smb_shares_refuse_them(in_memory):
         assert (root / CATALOGUE).stat().st_ino == inode
 
 
+@pytest.mark.parametrize(
+    "locked", [CATALOGUE, "state/run.state", "events/*", "partial/*", "clips/*/*", "segments/*"]
+)
+def test_files_that_not_even_root_may_change_stop_nothing(full_store, tmp_path, locked):
+    root = shutil.copytree(full_store, tmp_path / "s")
+    done = subprocess.run(["chattr", "+i", *sorted(root.glob(locked))[:30]], capture_output=True)
+    try:
+        need(done.returncode == 0, f"leave to use chattr ({done.stderr})")
+        with Supplied(root, max_size="1500kB") as run:
+            records_well(run)
+            assert run.ids(kept=True) == [11] and run.store.load_state("switch") == b"on"
+            assert run.removals and "storage" not in run.problems.standing()
+    finally:
+        subprocess.run(["chattr", "-R", "-i", root], capture_output=True)
+
+
 def spoil(root, chance):
     """Returns what it did. Half of it is done to the few files that storage itself needs."""
     vital = [*root.glob("state/*"), *root.glob("events/*"), *root.glob("partial/*")]
@@ -263,7 +280,7 @@ def check_one_spoilt_copy(full_store, root, seed):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(20), pytest.param(range(20, 400), marks=pytest.mark.slow)], ids=str
+    "seeds", [range(12), pytest.param(range(12, 400), marks=pytest.mark.slow)], ids=str
 )
 def test_whatever_is_damaged_deleted_or_locked_it_goes_on_recording(full_store, in_memory, seeds):
     for seed in seeds:

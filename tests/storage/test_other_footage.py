@@ -1,19 +1,18 @@
 """Activity, segments and further snapshots: stored as safely as clips, and removed before them."""
 
-import shutil
 from pathlib import Path
 
 import pytest
 
 from stirwatch.model.clips import ActivityDraft
 from stirwatch.model.records import Segment
-from stirwatch.storage import event_log, numbering, waiting
+from stirwatch.storage import event_log, waiting
 from stirwatch.storage.clip_folder import ClipFolder
 from stirwatch.storage.layout import CATALOGUE
 from tests.recording.numbered import play, unbroken
 from tests.recording.rig import logged
 from tests.storage.invariants import check_folder, footage_named, footage_on_disk, used_bytes
-from tests.storage.power_cuts import PowerCuts, restore
+from tests.storage.power_cuts import PowerCuts, each_image
 from tests.storage.supply import Supplied, picture, video
 
 
@@ -79,16 +78,10 @@ def test_a_crash_after_any_step_loses_no_footage_and_no_keep(in_memory, monkeypa
             promised.append(activity["seq"])
             run.segment()
         cuts.close()
-    (other_boot := in_memory / "boot_id").write_text("another boot")
     outcomes = set()
-    for (ending, files), (heard, kept) in cuts.images.items():
-        shutil.rmtree(root)
-        restore(files, root)
-        with monkeypatch.context() as booting:
-            if ending != "kill":
-                booting.setattr(numbering, "BOOT_ID", other_boot)
-            with Supplied(root) as again:
-                assert all(again.store.activity(each).kept for each in kept)
+    for _, (heard, kept) in each_image(cuts, root, monkeypatch):
+        with Supplied(root) as again:
+            assert all(again.store.activity(each).kept for each in kept)
         records, played = check_folder(root)
         assert footage_named(heard) <= footage_on_disk(root)
         assert all(unbroken(each.numbers) for each in played.values())
@@ -158,16 +151,17 @@ def test_endless_segments_leave_the_log_and_the_catalogue_small(in_memory):
     fragments, ending = video()
     with Supplied(in_memory / "s", max_size="1MB") as run:
         event, sizes = run.event(), []
+        run.store._disk.log.file_bytes = 8000
         for _ in range(4):
-            for _ in range(130):  # more lines than one file of this log holds
+            for _ in range(40):  # more lines than one file of this log holds
                 segment = run.store.open_clip(Segment())
                 segment.append(b"".join(fragments))
                 segment.finish(ending)
                 run.settle()
             sizes.append(used_bytes(run.root / "events") + used_bytes(run.root / "state"))
         before = run.store.event(event)
-    assert len(run.find("segment")) == 520 and max(sizes) < sizes[0] + 10**6 / 32
-    assert len(logged(run.root)) < 260
+    assert len(run.find("segment")) == 160 and max(sizes) < sizes[0] + 12_000
+    assert len(logged(run.root)) < 80
     check_folder(run.root)
     (run.root / CATALOGUE).unlink()
     with Supplied(run.root, max_size="1MB") as again:

@@ -3,7 +3,6 @@
 import errno
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 import msgspec
 
@@ -13,7 +12,7 @@ from stirwatch.model.records import Downtime, Segment
 from stirwatch.model.stats import Stats
 from stirwatch.settings.base import KB, MB
 from stirwatch.settings.root import Settings
-from stirwatch.storage import clock, durable
+from stirwatch.storage import clock
 from stirwatch.storage.catalogue.catalogue import Catalogue
 from stirwatch.storage.catalogue.database import DamagedCatalogueError
 from stirwatch.storage.changes import Change
@@ -22,10 +21,11 @@ from stirwatch.storage.drafts import Drafts
 from stirwatch.storage.event_log import EventLog
 from stirwatch.storage.jobs import Job
 from stirwatch.storage.keeping import KEPT_STATE, decode_stems
-from stirwatch.storage.layout import STATE, Footage
+from stirwatch.storage.layout import Footage
 from stirwatch.storage.numbering import STORAGE_FORMAT, Run
 from stirwatch.storage.recovery import Recovery
 from stirwatch.storage.retention import Retention, Writing
+from stirwatch.storage.states import States
 from stirwatch.storage.stocktaking import highest_event, take_stock
 from stirwatch.storage.volume import Volume, unless_full
 
@@ -38,14 +38,14 @@ class DiskWork:
     def __init__(self, all_settings: Settings, bus: Bus, stats: Stats, salvage: Salvage) -> None:
         self._settings = settings = all_settings.storage
         self._expects_clips = all_settings.recording.enabled
-        self.states: dict[str, bytes] = {}
         self.volume, self.drafts = Volume(settings.dir), Drafts(settings.dir)
+        self.states = States(self.volume)
         self.log = EventLog(self.volume, min(MB, settings.max_size_bytes // 32), stats.drop)
         self.catalogue = Catalogue(
             settings.dir,
             self._trusted_now,
             self._beat,
-            lambda: decode_stems(self.states.get(KEPT_STATE)),
+            lambda: decode_stems(self.states.values.get(KEPT_STATE)),
         )
         self.retention = Retention(
             settings, self.volume, self.catalogue, self.log, self._trusted_now, self._beat
@@ -57,7 +57,6 @@ class DiskWork:
         self.adopted_files = self.adopted_bytes = 0
         self.progressed_s = time.monotonic()
         self._bus, self._stats = bus, stats
-        self._saved_states: dict[str, bytes] = {}
         self._recovery = Recovery(settings.dir, self.catalogue, self.drafts, salvage, bus.publish)
         self._first_seq = 0
         self._damage: OSError | None = None
@@ -70,11 +69,11 @@ class DiskWork:
         """Lock the folder and set the bus's numbering. A full disk is left to the turns."""
         root = self.volume.root
         self.volume.attach()
-        self._load_states()
-        last_run = Run.decode(self.states.get(_RUN))
+        self.states.load()
+        last_run = Run.decode(self.states.values.get(_RUN))
         if last_run.format > STORAGE_FORMAT:
             raise OSError(errno.EINVAL, "a later release of Stirwatch has changed its format")
-        if _RUN in self.states:
+        if _RUN in self.states.values:
             self.downtime = downtime_after(last_run, root)
         with unless_full():
             self.volume.check()
@@ -86,9 +85,9 @@ class DiskWork:
             last_seq = highest_event(root)  # the log may be lost too
         run = last_run.following(max(self.log.last_seq, last_seq), noted_seq)
         self._bus.number_from(run.first_seq)
-        self._first_seq, self.states[_RUN] = run.first_seq, run.encode()
+        self._first_seq, self.states.values[_RUN] = run.first_seq, run.encode()
         with unless_full():
-            self._save_states()
+            self.states.save()
 
     def turn(self, job: Job | None, writing: Callable[[], Writing]) -> None:
         """Raises OSError if the job is still to do. With no job and no news, writes nothing."""
@@ -120,23 +119,28 @@ class DiskWork:
     def close(self) -> None:
         """Note a clean stop, once the log is durable."""
         self._settle()
-        self.states[_RUN] = Run(first_seq=self._bus.next_seq).encode()
-        self._save_states()
+        self.states.values[_RUN] = Run(first_seq=self._bus.next_seq).encode()
+        self.states.save()
 
     def _prepare(self, job: Job | None, writing: Callable[[], Writing]) -> bool:
         """True if there is room for the job."""
         if self.volume.check():
-            self._is_surveyed, self._saved_states = False, {}
+            self._is_surveyed = False
+            self.states.forget_what_is_saved()
         if why := self._damage:
             self._is_surveyed = False
-            self.catalogue.start_again(why)
+            try:
+                self.catalogue.start_again(why)
+            except PermissionError:
+                self.states.begin_afresh()
+                self.catalogue.start_again(why)
             self._damage = None
         was_ready = self._is_surveyed and self.is_recovered
         if not self._is_surveyed:
             self._survey()
         try:
             self._settle()
-            self._save_states()
+            self.states.save()
             if not was_ready or self.catalogue.is_new:
                 self._recover()
         finally:  # a disk too full for the log is freed all the same
@@ -189,22 +193,9 @@ class DiskWork:
         self.drafts.sweep()
 
     def _copy_kept(self) -> None:
-        if (stems := self.catalogue.kept_stems()) or KEPT_STATE in self.states:
-            self.states[KEPT_STATE] = msgspec.json.encode(stems)
-            self._save_states()
-
-    def _load_states(self) -> None:
-        for file in (self.volume.root / STATE).glob("*.state"):
-            self.states[file.stem] = b"unreadable"
-            with suppress(OSError):
-                self.states[file.stem] = file.read_bytes()
-        self._saved_states = self.states.copy()
-
-    def _save_states(self) -> None:
-        for name, value in self.states.copy().items():
-            if value != self._saved_states.get(name):
-                durable.write_atomically(self.volume.root / STATE / f"{name}.state", value)
-                self._saved_states[name] = value
+        if (stems := self.catalogue.kept_stems()) or KEPT_STATE in self.states.values:
+            self.states.values[KEPT_STATE] = msgspec.json.encode(stems)
+            self.states.save()
 
     def _beat(self) -> None:
         self.progressed_s = time.monotonic()

@@ -127,10 +127,10 @@ class Store(Browser):
         return Usage(catalogue.events, *sizes)
 
     def load_state(self, name: str) -> bytes | None:
-        return self._disk.states.get(name)
+        return self._disk.states.values.get(name)
 
     def save_state(self, name: str, value: bytes) -> None:
-        self._disk.states[name] = value
+        self._disk.states.values[name] = value
         self._wake.set()
 
     def keep(self, event: int, kept: bool, by: str) -> None:

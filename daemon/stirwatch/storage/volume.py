@@ -2,14 +2,18 @@
 
 import errno
 import fcntl
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from stirwatch.model.mounts import FSTAB, MOUNTED, listed_in
 from stirwatch.storage import durable
 from stirwatch.storage.layout import FOLDERS
+
+log = logging.getLogger(__name__)
 
 _BLOCK_BYTES = 4096
 
@@ -38,6 +42,7 @@ class Volume:
         self.root = root
         self._folders = [root / name for name in FOLDERS]
         self._lock: int | None = None
+        self._set_aside: set[str] = set()
         self._identity: os.stat_result | None = None
         self._mount_points = listed_in(FSTAB, root) | listed_in(MOUNTED, self.root)
 
@@ -80,6 +85,17 @@ class Volume:
         for folder in self._folders:
             changed |= durable.make_folder(folder)
         return changed
+
+    def set_aside(self, name: str) -> None:
+        """Replace a folder whose files can't be replaced with an empty one, once in a run."""
+        if name in self._set_aside:  # so the fault is not with what was in it
+            raise PermissionError(errno.EACCES, f"{name}/ can't be written")
+        names = (self.root / f"{name}.locked{number}" for number in count(1))
+        aside = next(path for path in names if not path.exists())
+        (self.root / name).rename(aside)
+        self._set_aside.add(name)
+        log.warning("%s can't be written: it is now %s, and may be deleted", name, aside)
+        durable.make_folder(self.root / name)
 
     def free_bytes(self) -> int:
         """What an ordinary user may take."""
