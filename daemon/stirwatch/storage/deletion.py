@@ -3,7 +3,6 @@
 import errno
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from stirwatch.model.archive import Removal, Remover, StoredFile
@@ -25,18 +24,16 @@ class Deletion:
         if not entries:
             return True
         files = self._removals.files_of(entries)
-        is_locked = cache(self._is_locked)
-        free = [
-            entry
-            for entry in entries
-            if not any(is_locked(_folder_of(file)) for file in files[entry])
-        ]
-        with unless_full():  # such a disk has no room even for this mark, and must be freed
+        folders = {_folder_of(file) for each in files.values() for file in each}
+        locked = set(filter(self._is_locked, folders))
+        free = [entry for entry in entries if locked.isdisjoint(map(_folder_of, files[entry]))]
+        with unless_full():  # such a disk has no room even for these marks, and must be freed
+            self._removals.pass_over(locked)
             self._removals.doom(free)
         doomed_files = [file for entry in free for file in files[entry]]
         left = self.unlink(doomed_files, by)
         gone = {entry for entry in free if left.isdisjoint(files[entry])}
-        self._removals.conclude(gone, set(entries) - gone, set(map(_folder_of, doomed_files)))
+        self._removals.conclude(gone, set(entries) - gone, folders - locked)
         return len(gone) == len(entries)
 
     def unlink(self, files: Iterable[StoredFile], by: Remover) -> set[StoredFile]:

@@ -164,6 +164,6 @@ class Catalogue:
             self.seq, self.events, self.footage_bytes, self.is_new = totals
             self.kept_bytes, self.stuck_bytes = (
                 int(db.execute(f"{bytes_of} WHERE {test})").fetchone()[0])
-                for test in ("kept", "stuck")
+                for test in ("kept", "stuck AND NOT kept")
             )
         self.own_bytes = self._path.stat().st_size

@@ -83,6 +83,16 @@ class Removals:
         with self._changing() as db:
             db.execute(f"UPDATE entries SET doomed = 1 WHERE id IN {_listed(entries)}")
 
+    def pass_over(self, folders: Iterable[str]) -> None:
+        """Every entry with a file in one of them is stuck."""
+        for folder in folders:
+            with self._changing() as db:
+                db.execute(
+                    "UPDATE entries SET stuck = 1 WHERE NOT kept AND id IN (SELECT entry FROM files"
+                    " WHERE path > ?1 || '/' AND path < ?1 || '0' AND size_bytes IS NOT NULL)",
+                    (folder,),
+                )
+
     def conclude(self, gone: Iterable[int], stuck: Iterable[int], folders: Iterable[str]) -> None:
         with self._changing() as db:
             db.execute(f"DELETE FROM entries WHERE id IN {_listed(gone)}")
