@@ -33,10 +33,11 @@ def test_frames_packets_and_reopening(trixie):
     ).stdout
     assert "Traceback" not in output
     first, second = json.loads(output.partition("RESULT")[2].splitlines()[0])
+    assert ("SMPTE170M" in first["colours"], first["is_rec709"]) == (True, [False, False])
+    assert ("Rec709" in second["colours"], second["is_rec709"]) == (True, [True, True])
     for seen in first, second:
         assert "analysis NV12" in seen["granted"]  # it has no YUYV
         assert seen["problems"] == {}
-        assert seen["is_rec709"] == [True, True]
         assert seen["offset_s"] > 0.5
         assert seen["small_size"] == [320, 180]
         assert seen["small_levels"] >= 6  # the colour bars

@@ -85,6 +85,7 @@ def read_once():
     return {
         "granted": description,
         "problems": problems.standing(),
+        "colours": str(colours[-1]),
         "is_rec709": [small.is_rec709, full.is_rec709],
         "offset_s": frame.offset_s,
         "decoded": decoded,
@@ -99,4 +100,17 @@ picamera2.picamera2.DmaAllocator = MemoryAllocator
 picamera2.dma_heap.DmaHeap = MagicMock()
 picamera2.encoders.H264Encoder = picamera2.encoders.LibavH264Encoder
 picamera2.Picamera2._get_raw_modes = lambda _: [{"format": "NV12", "size": (1920, 1080)}]
-print("RESULT", json.dumps([read_once(), read_once()]))
+colours, name_colours = [], picamera2.utils.colour_space_from_libcamera
+
+
+def note_colours(granted):
+    """The virtual camera chooses for itself. The second time, answer as a Pi does."""
+    colours.append(libcamera.ColorSpace.Rec709() if results else name_colours(granted))
+    return colours[-1]
+
+
+picamera2.utils.colour_space_from_libcamera = note_colours
+results = []
+for _ in range(2):
+    results.append(read_once())
+print("RESULT", json.dumps(results))

@@ -46,7 +46,7 @@ class Encoder(h264_encoder.H264Encoder):
     def _start(self):
         super()._start()
         self._x264 = x264 = encoders.LibavH264Encoder(
-            self.bitrate, self.repeat, self.iperiod, round(self.framerate)
+            self.bitrate, self.repeat, self.iperiod, self.framerate
         )
         x264.size, x264.format, x264.stride = self.size, self.format, self.stride
         x264.output = output = Output()

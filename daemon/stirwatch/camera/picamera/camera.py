@@ -54,7 +54,7 @@ class PiCamera:
         granted = configure(camera, settings.source, settings.analysis)
         streams = _Streams(granted, self._settings, connection)
         is_encoded = settings.recording.enabled and start_encoder(
-            camera, settings.source.bitrate, granted.fps, streams.take_encoded
+            camera, settings.source.bitrate, round(granted.fps), streams.take_encoded
         )
         self.granted = granted.description
 

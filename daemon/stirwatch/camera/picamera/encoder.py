@@ -28,7 +28,7 @@ class _Handover(Output):  # type: ignore[misc]
         self._take(bytes(data), keyframe, (self._encoder.firsttimestamp + timestamp_us) / 1e6)
 
 
-def start_encoder(camera: Any, bitrate_mbit_s: float, fps: float, take: Take) -> bool:
+def start_encoder(camera: Any, bitrate_mbit_s: float, fps: int, take: Take) -> bool:
     """False where there is no such encoder: clips are then encoded in software, during events."""
     if Picamera2.platform != Platform.VC4:
         return False
@@ -39,7 +39,7 @@ def start_encoder(camera: Any, bitrate_mbit_s: float, fps: float, take: Take) ->
         return False
     # A keyframe each second, with its own headers, so that a clip can start at any of them.
     encoder = encoders.H264Encoder(
-        bitrate=round(bitrate_mbit_s * 1e6), iperiod=round(fps), framerate=fps, repeat=True
+        bitrate=round(bitrate_mbit_s * 1e6), iperiod=fps, framerate=fps, repeat=True
     )
     try:
         camera.start_encoder(encoder, _Handover(encoder, take), name="main")
@@ -56,5 +56,5 @@ def _abandon(encoder: Any) -> None:
     """
     with suppress(OSError, RuntimeError, AttributeError):
         encoder.stop()
-    if encoder.vd:
-        encoder.vd.close()
+    if device := getattr(encoder, "vd", None):
+        device.close()

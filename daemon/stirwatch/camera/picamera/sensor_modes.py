@@ -30,7 +30,7 @@ def configured_mode(camera: Any) -> Mode:
 
 
 def offered_modes(camera: Any) -> Iterator[Mode]:
-    """Each size at its greatest depth. None if the camera has no raw sensor.
+    """Each size at its greatest depth. None unless a Pi's image processor is in use.
 
     picamera2's `sensor_modes` would allocate four raw pictures for each, up to 74 MB at once.
     """
@@ -38,7 +38,8 @@ def offered_modes(camera: Any) -> Iterator[Mode]:
     from picamera2.formats import is_raw
     from picamera2.sensor_format import SensorFormat
 
-    if "ColorFilterArrangement" not in camera.camera_properties:
+    is_raw_sensor = "ColorFilterArrangement" in camera.camera_properties
+    if not is_raw_sensor or "ScalerCrop" not in camera.camera_controls:
         return
     raw = camera.camera.generate_configuration([libcamera.StreamRole.Raw])
     formats, depths = raw.at(0).formats, dict[Size, int]()
