@@ -100,6 +100,7 @@ class App:
                 self.stats,
                 self._recorder,
                 self.analyser.next_look_s,
+                lambda: self.analyser.progress.state != "motion",
             )
         )
         self._web: WebListener | None = None
@@ -349,7 +350,7 @@ class App:
         def analyse() -> None:
             ready_kernels()  # a first start compiles: not while a camera's frames queue up
             try:
-                for item in camera.frames(is_quiet=lambda: progress.state != "motion"):
+                for item in camera.frames():
                     analyser.add(item)
                     progress.advanced_at_s = time.monotonic()
             finally:

@@ -25,7 +25,7 @@ class Reader(Parts):
         self.bus.subscribe(self.records.append)
         recording = SimpleNamespace(add=self.packets.append, end_stream=lambda is_sub: None)
         self.camera = Camera(
-            self.settings, self.clock, self.problems, self.stats, recording, lambda: 0
+            self.settings, self.clock, self.problems, self.stats, recording, lambda: 0, lambda: True
         )
         self._thread = threading.Thread(target=self._read, daemon=True)
         self._thread.start()

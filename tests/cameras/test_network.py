@@ -44,7 +44,7 @@ def test_a_server_that_stops_and_returns_at_another_size(server, read):
     reader.wait_for_health(False, True)
     assert reader.wait_for_frames()[-1].full().width == 160
     assert any(isinstance(item, Gap) for item in reader.items)
-    assert all(a.offset_s <= b.offset_s for a, b in pairwise(reader.items))
+    assert all(a.offset_s <= b.offset_s for a, b in pairwise(reader.frames()))
 
 
 def test_a_server_that_falls_silent(server, read):
@@ -218,3 +218,17 @@ def test_frames_of_one_stream_may_be_converted_on_many_threads(server, read):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(numbers, range(4))) == [[(n, n) for n in range(20)] * 3] * 4
+
+
+@pytest.mark.parametrize("server", ["rtsp"], indirect=True)
+def test_a_reload_turns_the_picture_at_once_and_opens_the_sound(server, read):
+    server.keyframe_every_s, server.has_sound = 60, True
+    reader = read(source(server.url()))
+    reader.wait_for_frames()
+    turned = f"source: {{{source(server.url())}, rotate: 90}}\n"
+    reader.camera.reconfigure(parse_settings(turned))
+    assert reader.wait_for_frames(5)[-1].full().width == 240
+    assert sum(packet.keyframe for packet in reader.packets) == 1 == reader.items.count(Gap())
+    reader.camera.reconfigure(parse_settings(turned + "recording: {audio: true}"))
+    wait_until(lambda: isinstance(reader.packets[-1], Sound))
+    assert not reader.records

@@ -11,7 +11,7 @@ import av
 import numpy as np
 import pytest
 
-from stirwatch.model.video import Gap
+from stirwatch.model.video import Frame
 from tests.cameras import scenes
 from tests.support.waiting import wait_until
 
@@ -189,7 +189,7 @@ def test_stalls_are_reported_and_healed_without_leaks(board, read):
     descriptors = []
     for outage in range(1, 3):
         reader.wait_for_frames(10)
-        reader.items[:] = [Gap(item.offset_s) for item in reader.items]
+        reader.items[:] = [Frame(frame.offset_s, None, None) for frame in reader.frames()]
         gc.collect()
         links = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
         descriptors.append(sum("picamera2-" in link for link in links))
@@ -199,7 +199,7 @@ def test_stalls_are_reported_and_healed_without_leaks(board, read):
         reader.wait_for_health(*[False, True] * outage)
     assert "sent no picture for 2 s" in reader.records[0].detail
     assert 0 < descriptors[1] <= descriptors[0] + 12  # ours are mapped as they come round
-    assert all(a.offset_s <= b.offset_s for a, b in pairwise(reader.items))
+    assert all(a.offset_s <= b.offset_s for a, b in pairwise(reader.frames()))
 
 
 @pytest.mark.parametrize(

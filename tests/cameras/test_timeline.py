@@ -115,7 +115,11 @@ def test_time_never_falls_and_stays_within_a_second_of_real_time(seeds):
 def test_every_clip_ends_and_is_as_long_as_real_time(seed, tmp_path):
     parts, clips = Parts("recording: {pre_roll: 1s, post_roll: 1s}"), []
     recorder = Recorder(
-        parts.settings, ClipFolder(tmp_path, clips.append), parts.clock, parts.arming, parts.stats
+        parts.settings,
+        ClipFolder(tmp_path, clips.append, str),
+        parts.clock,
+        parts.arming,
+        parts.stats,
     )
     keyframe = Encoder(Stream("raw", 32, 32), 10, 30).encode(0)
     for connection in troubled(seed):

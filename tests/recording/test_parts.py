@@ -22,7 +22,7 @@ def test_the_pre_roll_is_bounded_and_unbroken_from_a_keyframe(packets, keep):
     fitted = sum(size for _, size in packets) <= 300
     for index, (is_key, size) in enumerate(packets):
         pre_roll.add(Packet(stream, index, index, is_key, bytes(size)), index - keep, np.inf)
-        if ring := pre_roll.ring_from(index - keep, set()):
+        if ring := pre_roll.ring_from(index - keep, set(), 0):
             held = pre_roll.read(ring, index - keep, None)
             assert sum(len(packet.data) for packet in held) <= ring.size_bytes <= 300
             assert held[0].keyframe
@@ -37,7 +37,7 @@ def test_thinning_keeps_both_ends(capacity, count):
     pre_roll, stream = PreRoll(with_buffer(capacity), 0), Stream("mjpeg", 2, 2)
     for index in range(count):
         pre_roll.add(Packet(stream, index, index, True, b"x"), 0, 0)
-    kept = [packet.number for packet in pre_roll.read(pre_roll.ring_from(0, set()), 0, None)]
+    kept = [packet.number for packet in pre_roll.read(pre_roll.ring_from(0, set(), 0), 0, None)]
     assert (len(kept), kept[0], kept[-1]) == (min(capacity, count), 0, count - 1)
 
 

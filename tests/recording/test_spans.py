@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from stirwatch.recording import recorder
+from stirwatch.model.spans import Span
+from stirwatch.model.video import Picture, Stream
 from stirwatch.recording.encoder import Encoder
-from tests.recording.numbered import number_in, play, unbroken
+from stirwatch.recording.recorder import Recorder
+from stirwatch.storage.clip_folder import ClipFolder
+from tests.recording.numbered import number, number_in, play, unbroken
 from tests.recording.rig import PATHS, Rig
+from tests.support.parts import Parts
 
 both_paths = pytest.mark.parametrize("path", PATHS)
 HIDDEN = {"window": {"points": [[0, 0.25], [0.5, 0.25], [0.5, 0.75], [0, 0.75]]}}
@@ -60,7 +64,7 @@ def test_doubt_leaves_nothing_or_activity_or_the_beginning_of_one_clip(tmp_path,
 
 @both_paths
 def test_continuous_video_has_every_frame_once_beside_an_event(tmp_path, path, monkeypatch):
-    monkeypatch.setattr(recorder, "SEGMENT_S", 5)
+    monkeypatch.setattr("stirwatch.recording.recorder.SEGMENT_S", 5)
     with Rig(tmp_path / "s", path, recording={"continuous": True}) as rig:
         rig.feed(12)
         rig.event(2)
@@ -127,3 +131,25 @@ def test_what_has_to_be_encoded_is_encoded_only_where_it_is_stored(tmp_path, mon
         rig.feed(20)
         rig.end(event)
     assert len(encoded) == len(numbers_in(rig)[0]) <= 53
+
+
+@pytest.mark.parametrize("missing", [range(30, 62), range(0, 47), range(30, 36)])
+def test_the_sub_stream_fills_what_the_main_one_lacks_however_late_it_is_cut(tmp_path, missing):
+    parts, records = Parts("recording: {pre_roll: 0s, post_roll: 0s}"), []
+    store = ClipFolder(tmp_path, records.append, str)
+    recorder = Recorder(parts.settings, store, parts.clock, parts.arming, parts.stats)
+    sub, main = Encoder(Stream("raw", 64, 64, is_sub=True), 10, 25), None
+    for index in range(120):
+        if index in missing:
+            main = recorder.end_stream(is_sub=False)
+        else:
+            main = main or Encoder(Stream("raw", 128, 128), 10, 25)
+        for encoder in filter(None, [main, sub]):
+            encoder.load(Picture("grey", (number(np.zeros_like(encoder.canvas.planes[0]), index),)))
+            recorder.add(encoder.encode(index / 10))
+    recorder.keep(Span(1, 0, 10, owner=1, is_open=False))
+    recorder.work()
+    played = [play(record.path) for record in records]
+    large = [n for each in played if each.last_luma.shape[0] == 128 for n in each.numbers]
+    assert large == [n for n in range(101) if n not in missing]
+    assert {n for each in played for n in each.numbers} == set(range(101))

@@ -21,29 +21,22 @@ class Backlog:
     def __init__(self, problems: Problems, stats: Stats) -> None:
         self._problems, self._stats = problems, stats
         self._waiting: list[Packet | Gap] = []
+        self._oldest_s, self._newest_s = math.inf, 0.0  # of the packets that wait
         self._lock = threading.Lock()
         self._wakes: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._is_behind, self._since_s = False, -math.inf
 
     def is_full(self, packet: Packet) -> bool:
         longest_s = _LONGEST_RAW_S if packet.stream.codec == "raw" else _LONGEST_S
-        waiting = self._waiting
-        return bool(waiting) and packet.offset_s - waiting[0].offset_s > longest_s
+        return packet.offset_s - self._oldest_s > longest_s
 
-    def put(self, item: Packet | Gap, *, may_drop: bool = True) -> None:
+    def put(self, item: Packet | Gap) -> None:
         """Never waits: when it is full, what lies before a keyframe goes."""
         with self._lock:
-            if may_drop and isinstance(item, Packet) and item.keyframe and self.is_full(item):
-                # Where every frame stands alone, only the older half has to.
-                spared = (
-                    self._waiting[len(self._waiting) // 2 :]
-                    if item.stream.has_only_keyframes
-                    else []
-                )
-                gone = self._waiting[: len(self._waiting) - len(spared)]
-                gaps = [Gap(item.offset_s) for each in gone if isinstance(each, Gap)]
-                self._waiting = [*gaps[:1], *spared]
-                self._stats.drop("camera_frames", len(gone) - len(gaps))
+            if isinstance(item, Packet):
+                if item.keyframe and self.is_full(item):
+                    self._make_room(item)
+                self._oldest_s, self._newest_s = min(self._oldest_s, item.offset_s), item.offset_s
             self._waiting.append(item)
 
     def wake(self) -> None:
@@ -56,9 +49,18 @@ class Backlog:
             self._wakes.get(timeout=timeout_s)
         with self._lock:
             taken, self._waiting = self._waiting, []
-        if taken:
-            self._judge(taken[-1].offset_s - taken[0].offset_s, taken[-1].offset_s)
+            span_s, self._oldest_s = self._newest_s - self._oldest_s, math.inf
+        if span_s >= 0:
+            self._judge(span_s, self._newest_s)
         return taken
+
+    def _make_room(self, keyframe: Packet) -> None:
+        packets = [each for each in self._waiting if isinstance(each, Packet)]
+        gaps = [Gap()] if len(packets) < len(self._waiting) else []
+        # Where every frame stands alone, only the older half has to go.
+        spared = packets[len(packets) // 2 :] if keyframe.stream.has_only_keyframes else []
+        self._stats.drop("camera_frames", len(packets) - len(spared))
+        self._waiting, self._oldest_s = [*gaps, *spared], [*spared, keyframe][0].offset_s
 
     def _judge(self, span_s: float, now_s: float) -> None:
         is_behind = span_s > _BEHIND_S or (self._is_behind and span_s > _BEHIND_S * 0.6)

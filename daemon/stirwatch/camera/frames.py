@@ -7,6 +7,7 @@ import av
 import numpy as np
 
 from stirwatch.camera.stills import Stills
+from stirwatch.model.orientation import Orientation
 from stirwatch.model.video import Frame, Packet, Picture, Stream
 from stirwatch.pictures.conversion import Converter
 from stirwatch.pictures.decoding import Decoder
@@ -29,7 +30,7 @@ class FrameMaker:
         self._stream: Stream | None = None
         self._decoder = Decoder("raw")
         self._failures_before = 0
-        self.offset_s = 0.0  # of the last frame
+        self._offset_s = 0.0  # of the last frame
 
     @property
     def failures(self) -> int:
@@ -41,7 +42,9 @@ class FrameMaker:
             if not packet.keyframe:
                 return
             yield from self.finish()
-            self._begin(stream)
+            self._stream, self._failures_before = stream, self.failures
+            self._decoder = Decoder(stream.codec, all_cores=self._all_cores)
+            self._prepare_pictures(stream)
         if isinstance(packet.data, bytes) and stream.codec == "mjpeg":
             small, full = (
                 partial(self._small_jpeg, packet.data),
@@ -57,12 +60,19 @@ class FrameMaker:
             yield from self._decoded(None)
         self._stream = None
 
-    def _begin(self, stream: Stream) -> None:
+    def change_turn(self, turn: Orientation) -> bool:
+        """True if the pictures will no longer be like those before."""
+        if turn == self._turn:
+            return False
+        self._turn = turn
+        if self._stream:
+            self._prepare_pictures(self._stream)
+        return self._stream is not None
+
+    def _prepare_pictures(self, stream: Stream) -> None:
         sent, shown = stream.turned_size(self._turn), stream.shown_size(self._turn)
         scale = min(1.0, sent[0] / shown[0])  # wide pixels are no reason to analyse more
         self.size = self._analysis.size_for(round(shown[0] * scale), round(shown[1] * scale))
-        self._stream, self._failures_before = stream, self.failures
-        self._decoder = Decoder(stream.codec, all_cores=self._all_cores)
         self._small = Converter(stream, self._turn, self.size, keeps_422=True)
         self._large = Converter(stream, self._turn, shown)
         shrink = min(sent[0] / self.size[0], sent[1] / self.size[1])
@@ -85,7 +95,7 @@ class FrameMaker:
         exposure: float | None,
     ) -> Frame:
         # Where a camera's clock jumps among B-frames, a few leave the decoder out of order.
-        self.offset_s = offset_s = max(offset_s, self.offset_s)
+        self._offset_s = offset_s = max(offset_s, self._offset_s)
         if self._main:
             full = self._main.promise(offset_s, self._turn, otherwise=full)
         return Frame(offset_s, full, small, exposure)

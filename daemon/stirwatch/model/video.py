@@ -113,7 +113,7 @@ class Frame(Struct, frozen=True):
 class Gap(Struct, frozen=True):
     """Time passes without a picture. Open events end, and the scene is learnt again."""
 
-    offset_s: float
+    offset_s: float = 0.0
 
 
 class Source(Protocol):

@@ -92,6 +92,8 @@ class ClipWriter:
             file.output.finish(file.mp4.finish(file.frames_dropped + frames_dropped))
 
     def finish(self, subject: Subject | None, frames_dropped: int = 0) -> None:
+        if frames_dropped:
+            self._count_drops(frames_dropped)
         self.cut(frames_dropped)
         if subject is not None and self._hindrance:
             self._store.clip_failed(subject, self._hindrance)

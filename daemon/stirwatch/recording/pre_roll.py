@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 COMPRESSED_BYTES = 32 * MB
 # A gap in frames that will surely be in a clip counts this much more than in those that only might.
 _SURE_WEIGHT = 8
-_MAIN_MAY_MISS_S = 1.0  # so little is not worth a part from the sub stream
+WORTH_A_PART_S = 1.0  # at either end of a clip, less is not taken from the sub stream
 _USUAL_FPS = 15.0
 
 
@@ -39,6 +39,11 @@ class Ring:
             if isinstance(first.data, bytes)
             else sum(plane.buffer_size for plane in first.data.planes)
         )
+
+    @property
+    def is_nearly_full(self) -> bool:
+        """Of packets that can't be thinned, so that whole seconds are about to go."""
+        return not self.stream.has_only_keyframes and self.size_bytes > 0.75 * self.max_bytes
 
     def add(self, packet: Packet) -> None:
         self.packets.append(packet)
@@ -150,22 +155,18 @@ class PreRoll:
                 ring.is_open = False
             self._rings, self._open = [], {}
 
-    def ring_from(self, from_s: float, spent: set[Ring]) -> Ring | None:
-        """The one to go on with: the main stream, unless it lacks what the sub stream has."""
+    def ring_from(self, from_s: float, spent: set[Ring], main_may_miss_s: float) -> Ring | None:
+        """The one to go on with: the main stream's, unless it lacks what the sub stream has."""
+
+        def is_useful(ring: Ring) -> bool:
+            has_more = ring.newest_s > from_s + WORTH_A_PART_S * ring.stream.is_sub
+            return bool(ring.keyframes_s) and ring not in spent and (ring.is_open or has_more)
 
         def lateness_s(ring: Ring) -> float:
-            return max(ring.keyframes_s[0] - from_s, 0) + _MAIN_MAY_MISS_S * ring.stream.is_sub
-
-        def has_more(ring: Ring) -> bool:
-            return ring.is_open or ring.newest_s > from_s + _MAIN_MAY_MISS_S * ring.stream.is_sub
+            return max(ring.keyframes_s[0] - from_s, 0) + main_may_miss_s * ring.stream.is_sub
 
         with self._lock:
-            useful = [
-                ring
-                for ring in self._rings
-                if ring.keyframes_s and ring not in spent and has_more(ring)
-            ]
-            return min(useful, key=lateness_s, default=None)
+            return min(filter(is_useful, self._rings), key=lateness_s, default=None)
 
     def read(self, ring: Ring, from_s: float, after: int | None) -> list[Packet]:
         """What follows that packet, or begins with the last keyframe at or before `from_s`."""

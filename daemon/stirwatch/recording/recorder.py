@@ -27,14 +27,14 @@ _WORK_EVERY_S = 0.5  # after each sleep the caches are cold, so packets are chea
 # Raw frames have room for this much hindsight at their full rate: the usual, or for a file all.
 _USUAL_HINDSIGHT_S, _ALL_HINDSIGHT_S = 1.5, 6.0
 _CATCH_UP_AT_EXIT_S = 5.0
-_CONTINUOUS = -1  # its span's number
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Job:
     span: Span
     take: Take
     armed: ArmedTime
+    is_continuous: bool
     subject: Subject | None = None
 
 
@@ -56,7 +56,7 @@ class Recorder:
         self._arming, self._stats, self._live = arming, stats, live
         self._pre_roll = PreRoll(settings, _USUAL_HINDSIGHT_S if live else _ALL_HINDSIGHT_S)
         self._lock = threading.Lock()  # for replacing `_jobs`, which may be read without it
-        self._jobs: dict[int, _Job] = {}
+        self._jobs: tuple[_Job, ...] = ()
         self._undecided_from_s = -math.inf
         self._wake = threading.Event()
         self._give_up_at_s = math.inf
@@ -74,9 +74,8 @@ class Recorder:
             return
         if recording.continuous and self._arming.armed and self._give_up_at_s == math.inf:
             self._keep_recording(item.offset_s)
-        taken_from_s = (
-            min(job.take.position_s for job in jobs.values()) if (jobs := self._jobs) else math.inf
-        )
+        jobs = self._jobs
+        taken_from_s = min(job.take.position_s for job in jobs) if jobs else math.inf
         self._pre_roll.add(item, self._undecided_from_s - recording.pre_roll_s, taken_from_s)
 
     def end_stream(self, is_sub: bool) -> None:
@@ -88,11 +87,14 @@ class Recorder:
         self._undecided_from_s = undecided_from_s
 
     def keep(self, span: Span) -> None:
-        if job := self._jobs.get(span.number):
-            job.span = span
-        elif self._settings.recording.enabled and (span.is_open or span.owner is not None):
-            # Offsets in records are rounded to the millisecond.
-            self._begin(span, span.from_s - self._settings.recording.pre_roll_s - 0.001)
+        for job in self._jobs:
+            if job.span.number == span.number and not job.is_continuous:
+                job.span = span
+                return
+        recording = self._settings.recording
+        if recording.enabled and (span.is_open or span.owner is not None):
+            with self._lock:  # offsets in records are rounded to the millisecond
+                self._begin(span, span.from_s - recording.pre_roll_s - 0.001, is_continuous=False)
 
     def run(self) -> None:
         """Until `stop`, and then until every clip is finished."""
@@ -113,60 +115,51 @@ class Recorder:
 
     def work(self) -> None:
         """Stores all that can be stored now."""
-        while sum(self._advance(*each) for each in self._jobs.items()):
+        while sum(map(self._advance, self._jobs)):
             pass
 
     def _keep_recording(self, from_s: float) -> None:
-        # Each armed time has a number of its own, since the last one's video may not be finished.
-        armed = self._arming.latest
-        if not any(
-            number < 0 and job.armed is armed and job.span.is_open
-            for number, job in self._jobs.items()
-        ):
-            number = min([*self._jobs, 0]) + _CONTINUOUS
-            self._begin(Span(number, from_s, math.inf), from_s, SEGMENT_S)
-
-    def _begin(self, span: Span, from_s: float, part_s: float = math.inf) -> None:
-        armed = self._arming.latest
-        writer = ClipWriter(self._store, partial(self._stats.drop, "clip_frames"), part_s)
-        take = Take(self._pre_roll, writer, from_s, armed, self._paint)
         with self._lock:
-            self._jobs = {span.number: _Job(span, take, armed), **self._jobs}
+            open_jobs = (job for job in self._jobs if job.is_continuous and job.span.is_open)
+            if all(job.armed is not self._arming.latest for job in open_jobs):
+                self._begin(Span(0, from_s, math.inf), from_s, is_continuous=True)
+
+    def _begin(self, span: Span, from_s: float, *, is_continuous: bool) -> None:
+        armed, count_drops = self._arming.latest, partial(self._stats.drop, "clip_frames")
+        writer = ClipWriter(self._store, count_drops, SEGMENT_S if is_continuous else math.inf)
+        take = Take(self._pre_roll, writer, from_s, armed, self._paint)
+        self._jobs = _Job(span, take, armed, is_continuous), *self._jobs
         self._wake.set()
 
-    def _advance(self, number: int, job: _Job) -> bool:
-        settings, is_stopping = self._settings, self._give_up_at_s < math.inf
-        if (
-            number < 0
-            and job.span.is_open
-            and not (
-                settings.recording.continuous
-                and settings.recording.enabled
-                and job.armed.until_s == math.inf
-            )
-        ):
-            job.span = replace(job.span, until_s=self._clock.now_s(), is_open=False)
-        span, take = job.span, job.take
-        subject_at = self._segment_at if number < 0 else self._subject_of(job, span)
+    def _advance(self, job: _Job) -> bool:
+        """One turn. True if there is more to do at once."""
+        settings, take = self._settings, job.take
+        if job.is_continuous:
+            self._close_if_unwanted(job)
+        span = job.span
+        subject_at = self._segment_at if job.is_continuous else self._subject_of(job, span)
         until_s = span.until_s + settings.recording.post_roll_s if subject_at else -math.inf
-        is_open, is_late = span.is_open and not is_stopping, time.monotonic() > self._give_up_at_s
+        is_open = span.is_open and self._give_up_at_s == math.inf
+        is_late = time.monotonic() > self._give_up_at_s
         has_more = not is_late and take.advance(settings, until_s, is_open)
-        is_done = is_late or (
-            not has_more and not is_open and (take.has_reached(until_s) or take.is_starved)
-        )
-        if is_done:
+        is_starved = take.is_starved and not has_more
+        if is_late or (not is_open and (take.has_reached(until_s) or is_starved)):
             take.finish()
-        take.writer.store(subject_at, until_s)
-        if is_done:
-            left = take.frames_left(until_s) if is_late else 0
-            if left:
-                self._stats.drop("clip_frames", left)
-            take.writer.finish(job.subject, left)
+            take.writer.store(subject_at, until_s)
+            take.writer.finish(job.subject, take.frames_left(until_s) if is_late else 0)
             with self._lock:
-                self._jobs = {key: each for key, each in self._jobs.items() if key != number}
-        elif take.is_starved and not has_more:
+                self._jobs = tuple(each for each in self._jobs if each is not job)
+            return False
+        take.writer.store(subject_at, until_s)
+        if is_starved:
             take.writer.cut()
         return has_more
+
+    def _close_if_unwanted(self, job: _Job) -> None:
+        recording = self._settings.recording
+        is_wanted = recording.continuous and recording.enabled and job.armed.until_s == math.inf
+        if job.span.is_open and not is_wanted:
+            job.span = replace(job.span, until_s=self._clock.now_s(), is_open=False)
 
     def _subject_of(self, job: _Job, span: Span) -> Callable[[float], Subject] | None:
         if job.subject is None:
@@ -191,8 +184,6 @@ class Recorder:
 
     def _caption(self, exporter: Exporter, offset_s: float) -> str:
         caption = exporter.caption(self._clock.unix_s(offset_s))
-        return (
-            time.strftime("%H:%M:%S", time.gmtime(offset_s))
-            if caption and not self._live
-            else caption
-        )
+        if caption and not self._live:
+            return time.strftime("%H:%M:%S", time.gmtime(offset_s))
+        return caption
