@@ -222,7 +222,7 @@ class App:
 
     async def _sample(self, duration_s: float) -> Sample:
         sampler = Sampler(self.settings, lambda: self.analyser.segmenter.z_values())
-        return await sampler.listen(self.analyser.watched, duration_s)
+        return await sampler.listen(self.analyser.analysed, duration_s)
 
     async def _listen(self, server: SocketServer) -> None:
         try:

@@ -2,13 +2,17 @@
 
 import os
 import re
+import socket
 
 from tests.support.daemon import stirwatch
 from tests.support.waiting import wait_until
 
 
-def test_it_has_the_start_the_addresses_events_recoveries_and_the_stop(start_daemon):
-    first = start_daemon()
+def test_it_has_the_start_the_addresses_events_recoveries_and_the_stop(start_daemon, request):
+    absent_broker = socket.socket()
+    request.addfinalizer(absent_broker.close)
+    absent_broker.bind(("127.0.0.1", 0))
+    first = start_daemon({"mqtt": {"port": absent_broker.getsockname()[1]}})
     first.wait_until_watching()
     first.request("trigger", label="bell\nforged", duration_s=60)
     event = first.wait_for("motion_start")["event"]
@@ -20,6 +24,7 @@ def test_it_has_the_start_the_addresses_events_recoveries_and_the_stop(start_dae
     assert f"starting the camera 'test', from a demo source, with {first.config_path}" in log
     assert f"storage: {first.storage}; socket: {first.socket_path}" in log
     assert f"web page: {url}" in log
+    assert "MQTT topics begin with stirwatch/test/" in log
     assert f"motion_start: event {event}" in log
     assert all(re.match(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [A-Z]+ ", at) for at in log.splitlines())
 

@@ -83,7 +83,24 @@ def test_masks_annotated_video_and_clips(video, tmp_path):
     assert (len(greens), greens[25]) == (300, 0) and greens[45] > 50  # the box
     clips = [record for record in records_of(result) if record["type"] == "clip"]
     assert len(clips) == len(list((tmp_path / "c").rglob("*.mp4"))) == 2
-    assert clips[0]["duration_s"] >= 9
+    for clip, (start_s, end_s) in zip(clips, spans(records_of(result)), strict=True):
+        assert clip["start_s"] <= start_s - 3 and clip["start_s"] + clip["duration_s"] >= end_s + 3
+
+
+def test_activity_is_shown_and_cut_only_on_request(video, tmp_path):
+    (tmp_path / "slow.yaml").write_text("events: {confirm: 10s}")  # so neither walk is an event
+
+    def scan(*words):
+        return stirwatch("scan", video, "--config", "slow.yaml", *words, cwd=tmp_path)
+
+    assert scan("--json", "--clips", "c").stdout == "" and not any((tmp_path / "c").iterdir())
+    assert scan("--activity").stdout.count("(activity: ") == 2
+    records = records_of(scan("--json", "--activity", "--clips", "c"))
+    assert [r["type"] for r in records] == ["activity"] * 2
+    assert [r["offset_s"] for r in records] == pytest.approx([3, 24], abs=0.5)
+    for record in records:
+        assert record["path"] == f"c/walks_0h00m{int(record['offset_s']):02}s_activity.mp4"
+        assert (tmp_path / record["path"]).exists() and (tmp_path / record["snapshot"]).exists()
 
 
 def test_a_folder_of_images(tmp_path):

@@ -49,7 +49,9 @@ def test_debians_own_file(convert):
     assert ours.detection.min_size == pytest.approx(1500 / (640 * 480), rel=0.01)
     assert (ours.events.quiet_gap_s, ours.events.max_length_s, ours.recording.crf) == (60, 60, 28)
     assert ours.recording.pre_roll_s == 3  # Motion's is a fifth of a second
-    assert "despeckle_filter: Stirwatch does this by itself" in convert.printed
+    assert (
+        "despeckle_filter, minimum_motion_frames: Stirwatch does this by itself" in convert.printed
+    )
     assert (convert.folder / "stirwatch.yaml").stat().st_mode & 0o777 == 0o600
 
 
@@ -139,7 +141,8 @@ def test_the_picture_keeps_its_way_up(convert, lines, turned):
 
 def test_commands_run_as_they_did_or_are_listed(convert, tmp_path):
     (ours,) = convert(
-        f"{PLAIN}camera_id 4\non_movie_end {RELAY} movie_end %t %f; echo '%f' %t 100%%; echo %$ %v\n"
+        f"{PLAIN}camera_id 4\non_movie_end {RELAY} movie_end %t %f; "
+        "echo '%f' %t 100%%; echo %$ %v\n"
         "on_event_end echo %Y\non_event_start echo %f\non_camera_lost reboot\nsnapshot_interval 5"
     ).values()
     (hook,) = ours.hooks.values()

@@ -30,8 +30,8 @@ class Sampler:
         self._glance = b""
         self._clear()
 
-    async def listen(self, watched: Signal[Analysis], duration_s: float) -> Sample:
-        unsubscribe = watched.subscribe(self.add)
+    async def listen(self, looks: Signal[Analysis], duration_s: float) -> Sample:
+        unsubscribe = looks.subscribe(self.add)
         try:
             await asyncio.sleep(duration_s)
         finally:

@@ -54,8 +54,6 @@ def details(record: Record) -> str:
             return f"event {record.event}, {'kept' if record.kept else 'released'} by {record.by}"
         case Deleted():
             return f"event {record.event}, by {record.by}"
-        case BackupMissed():
-            return f"{', '.join(record.paths)} ({record.reason})"
         case Health():
             return f"{record.problem}: {'over' if record.ok else record.detail}"
         case Armed():

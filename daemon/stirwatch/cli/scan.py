@@ -4,8 +4,6 @@ import signal
 from collections.abc import Callable
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from stirwatch.analysis.kernels import ready_kernels
 from stirwatch.camera.file import MIN_FPS
 from stirwatch.cli.options import add_config, settings_for_footage
@@ -66,10 +64,6 @@ def run(args: argparse.Namespace) -> int:
     is_alone = [each.path for each in inputs] == args.paths[:1] == args.paths
     _check_outputs(args, inputs)
     settings, lifetime = settings_for_footage(args), Lifetime()
-    if args.masks or args.annotated:  # each picture needs a mask of its own, so skip none
-        fps = settings.analysis.fps
-        analysis = replace(settings.analysis, idle_fps=fps, motion_fps=fps)
-        settings = replace(settings, analysis=analysis)
     if args.objects and (fault := settings.objects.fault()):
         raise StirwatchError(f"--objects needs the object model, but {fault}")
 

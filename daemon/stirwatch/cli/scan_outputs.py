@@ -43,6 +43,9 @@ class Scan:
     """The parts of the daemon that a file needs. Subscribe to them, and then `run`."""
 
     def __init__(self, settings: Settings, lifetime: Lifetime | None = None) -> None:
+        # What is cut and shown is chosen by the outputs, whatever the camera itself stores.
+        wanted = {"enabled": True, "activity": True, "audio": True, "continuous": False}
+        settings = replace(settings, recording=replace(settings.recording, **wanted))
         started_s = time.time()
         self.clock = Clock(lambda: started_s + self.clock.now_s())  # as if it were played from now
         self._failures: list[Exception] = []
@@ -109,16 +112,12 @@ class Scan:
             when = f"{minutes // 60}h{minutes % 60:02}m{seconds:02}s"
             return f"{wanted.label}_{when}{'' if is_event else '_activity'}"
 
-        recording = replace(
-            self._settings.recording,
-            enabled=True,
-            audio=True,
-            activity=wanted.activity,
-            continuous=False,
-        )
-        settings = replace(self._settings, recording=recording)
+        def keep(span: Span) -> None:
+            is_unwanted = isinstance(span.owner, Doubt) and not wanted.activity
+            recorder.keep(replace(span, owner=None) if is_unwanted else span)
+
         store = ClipFolder(folder, self.bus.publish, stem_of)
-        recorder = Recorder(settings, store, self.clock, self._arming, self.stats, live=False)
+        recorder = Recorder(self._settings, store, self.clock, self._arming, self.stats, live=False)
 
         def hold(analysis: Analysis) -> None:
             recorder.work()
@@ -130,6 +129,6 @@ class Scan:
 
         self.bus.subscribe(note_start)
         self._packets.subscribe(recorder.add)
-        self.analyser.spans.subscribe(recorder.keep)
+        self.analyser.spans.subscribe(keep)
         self.analyser.analysed.subscribe(hold)
         return finish

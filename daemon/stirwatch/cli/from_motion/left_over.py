@@ -6,7 +6,8 @@ from stirwatch.cli.from_motion.reading import Options
 
 _REASONS = {
     "Stirwatch does this by itself": r"noise_\w+|despeckle\w*|smart_mask_speed|lightswitch\w*"
-    r"|auto_brightness|netcam_(keepalive|tolerant_check)|movie_passthrough|watchdog_\w+",
+    r"|minimum_motion_frames|auto_brightness"
+    r"|netcam_(keepalive|tolerant_check)|movie_passthrough|watchdog_\w+",
     "systemd and its journal do this": r"daemon|pid_file|process_id_file|log_?\w+|quiet",
     "the page has its own port and password; see docs/web.md": r"(stream|webcontrol|@webcam)_\w+"
     r"|@(admin|normal)_\w+|setup_mode|@lang",

@@ -18,7 +18,6 @@ from stirwatch.settings.units import format_duration, format_size
 Values = dict[str, Any]
 
 _OURS = Settings()
-_LONGEST_CONFIRM_S = 2.0
 _LONGEST_ROLL_S = 60
 _FINEST_CRF, _COARSEST_CRF = 22, 40
 _OPEN_TO_THE_SERVICE = ("/mnt", "/media", "/srv")
@@ -26,7 +25,6 @@ _OPEN_TO_THE_SERVICE = ("/mnt", "/media", "/srv")
 
 def translate(options: Options, camera: str, instance: str, number: int) -> Values:
     """`instance` is the installer's name for the camera: empty for the first, whose number is 0."""
-    fps = max(1, options.number("framerate", 15))
     suffix = f"-{instance}" if instance else ""
     state, socket = _places(suffix)
     values = {
@@ -34,9 +32,9 @@ def translate(options: Options, camera: str, instance: str, number: int) -> Valu
         "source": source_section(options),
         "detection": _sizes(options) | _filled({"ignore": ignored_areas(options)}),
         "privacy": private_areas(options),
-        "events": _events(options, fps),
+        "events": _events(options),
         "schedule": schedule_section(options),
-        "recording": _recording(options, fps),
+        "recording": _recording(options),
         "storage": _storage(options, state, suffix),
         "socket": _filled({"path": socket}),
         "web": {"port": _OURS.web.port + number} if number else {},
@@ -75,13 +73,8 @@ def _sizes(options: Options) -> Values:
     return sizes
 
 
-def _events(options: Options, fps: int) -> Values:
+def _events(options: Options) -> Values:
     events = {}
-    confirm_s = options.number("minimum_motion_frames", 1) / fps
-    if confirm_s > _LONGEST_CONFIRM_S:
-        options.note("minimum_motion_frames", f"left out: {confirm_s:.0f} s would miss passers-by")
-    elif confirm_s > _OURS.events.confirm_s:
-        events["confirm"] = format_duration(round(confirm_s, 1))
     if (gap_s := options.number("event_gap", 60)) > 0:
         events["quiet_gap"] = format_duration(min(gap_s, HOUR_S))
     if (length_s := options.number("movie_max_time", 0)) > 0:
@@ -89,7 +82,8 @@ def _events(options: Options, fps: int) -> Values:
     return events
 
 
-def _recording(options: Options, fps: int) -> Values:
+def _recording(options: Options) -> Values:
+    fps = max(1, options.number("framerate", 15))
     recording: Values = {}
     if not options.is_on("movie_output", True):
         recording["enabled"] = False
