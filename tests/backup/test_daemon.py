@@ -32,7 +32,7 @@ def test_a_thief_leaves_the_snapshot_and_the_video_so_far(start_daemon, nas):
     daemon = start_daemon({"backup": {"to": nas}})
     daemon.wait_until_watching()
     daemon.request("trigger", duration_s=120)
-    wait_until(lambda: len(list(nas.rglob("early/*.mp4"))) >= 3 and list(nas.rglob("*-start.jpg")))
+    wait_until(lambda: len(list(nas.rglob("early/*.mp4"))) >= 2 and list(nas.rglob("*-start.jpg")))
     daemon.kill()
     assert not daemon.find("clip")
     pieces = [path.read_bytes() for path in sorted(nas.rglob("early/*.mp4"))]

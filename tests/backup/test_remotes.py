@@ -34,6 +34,9 @@ def test_an_outage_and_a_full_disk_end_with_every_file_there_once(start_camera, 
         server.stop()
 
 
+@pytest.mark.parametrize(
+    "server", [pytest.param("sftp", marks=pytest.mark.slow), "webdav"], indirect=True
+)
 def test_an_upload_that_is_cut_off_never_has_its_name_and_is_cleared_away(
     start_camera, server, nas, monkeypatch
 ):
