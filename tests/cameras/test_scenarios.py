@@ -18,7 +18,7 @@ PI_CAMERA = {"type": "picamera", "size": "320x240"}
 @pytest.fixture
 def start_pi(board, start_daemon, pytestconfig):
     def start(wait=True, **config):
-        environment = {"PYTHONPATH": str(pytestconfig.rootpath)}
+        environment = {"PYTHONPATH": f"{pytestconfig.rootpath}:{pytestconfig.rootpath}/daemon"}
         config = {"source": PI_CAMERA, **config}
         return start_daemon(config, command=ON_BOARD, env=environment, wait=wait)
 

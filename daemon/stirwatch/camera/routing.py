@@ -50,6 +50,7 @@ class Router:
         self.latest: Packet | None = None  # of the main stream, if it has ever come
         self.main_frames = 0
         self._keyframes_s = 0.0, 0.0
+        self._last_s = -1.0  # of the last packet of either stream
         self._recording, self._backlog, self._problems, self._stats = (
             recording,
             backlog,
@@ -72,6 +73,7 @@ class Router:
         if isinstance(item, Sound):
             return
         with self._lock:
+            self._last_s = item.offset_s
             if not is_sub:
                 self._note_main(item)
             elif not self.main_frames:
@@ -135,7 +137,7 @@ class Router:
         elif sub:
             standing["analysis_stream_lost"] = f"{sub}; the main stream is analysed meanwhile"
         for problem, detail in standing.items():
-            self._problems.report(problem, detail)
+            self._problems.report(problem, detail, self._last_s if main and sub else -1.0)
         for problem in {"camera_lost", "main_stream_lost", "analysis_stream_lost"} - set(standing):
             self._problems.clear(problem)
 

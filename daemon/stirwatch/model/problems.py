@@ -21,13 +21,14 @@ class Problems:
         """Problem name to detail."""
         return self._standing.copy()
 
-    def report(self, problem: str, detail: str) -> None:
+    def report(self, problem: str, detail: str, since_s: float = -1.0) -> None:
+        """`since_s` is when it began, if that is known to be before now."""
         with self._lock:
             is_new = problem not in self._standing
             self._standing[problem] = detail
             if not is_new:
                 return
-            self._bus.post(Health(problem=problem, ok=False, detail=detail))
+            self._bus.post(Health(problem=problem, ok=False, detail=detail, offset_s=since_s))
         log.warning("%s: %s", problem, detail, extra={"STIRWATCH_PROBLEM": problem})
         self._bus.deliver()
 
