@@ -1,6 +1,7 @@
 """Saving into the configuration file, without a daemon."""
 
 import difflib
+import fcntl
 import os
 import re
 from contextlib import suppress
@@ -130,6 +131,7 @@ def test_owner_mode_and_a_link_are_kept(config):
         ({"events": {"confirm": "1" * 5000}}, "invalid", "limit"),
         ({"privacy": {"a": {"points": SKY * 99}}}, "invalid", "64"),
         ({"privacy": {"a" * 2000: {"points": SKY}}}, "invalid", "64"),
+        ({"privacy": {"a": {"points": [[0] * 50_000]}}}, "invalid", "at most"),
         ({"privacy": {"a": {}}}, "invalid", "points"),
     ],
     ids=lambda value: str(value)[:30],
@@ -152,6 +154,17 @@ def test_a_file_that_changed_is_switched_off_or_is_wrong_is_left_alone(config):
         with pytest.raises(NotSaved, match=words) as refusal:
             save(config, change, revision_of(config) if is_current else revision)
         assert config.read_text() == text and "s3cret" not in str(refusal.value)
+
+
+def test_saving_never_waits_for_a_lock_and_ignores_storages_on_the_same_folder(config):
+    change, folder = {"events": {"confirm": "2s"}}, os.open(config.parent, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    with config.open() as other_saver, pytest.raises(NotSaved, match="Another program"):
+        fcntl.flock(other_saver, fcntl.LOCK_EX)
+        save(config, change, revision_of(config))
+    save(config, change, revision_of(config))
+    os.close(folder)
+    assert load_settings(config).events.confirm_s == 2
 
 
 def test_an_alias_can_be_changed_but_not_what_others_share(config):

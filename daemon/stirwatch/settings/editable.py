@@ -12,6 +12,7 @@ from stirwatch.settings.schema import Shape, fields_of, shape_of
 
 EDITABLE = ("detection", "privacy", "events", "recording", "schedule")
 EDITABLE_OF_SOURCE = ("rotate", "hflip", "vflip")
+_MAX_ITEMS = 16  # where a setting states no limit; the loader checks the exact ones
 
 Key = tuple[str, ...]
 
@@ -38,6 +39,10 @@ def check_editable(changes: Any, shape: Shape | None = None, key: Key = ()) -> N
     name = ".".join(key) or "the settings"
     if changes is None and key and key != ("source",):
         return
+    # Twice, since a patch may remove as many entries as it adds.
+    most = shape.meta.max_length or _MAX_ITEMS
+    if isinstance(changes, Mapping | list) and len(changes) > 2 * most:
+        raise ValueError(f"{name}: may have at most {most} entries")
     if shape.is_section or shape.kind is dict:
         if not isinstance(changes, Mapping):
             raise ValueError(f"{name}: must be an object")

@@ -49,17 +49,16 @@ def read(path: Path) -> tuple[bytes, Settings, str]:
 def save(path: Path, changes: Mapping[str, Any], revision: str) -> None:
     """Raises NotSaved, and then the file is as it was."""
     try:
-        folder = os.open(path.resolve().parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)  # two savers must not both find it unchanged
+        with path.open("rb") as held:
+            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)  # or two could both find it unchanged
             data, settings, found = read(path)
             edited = _edited(path, data, settings, changes) if found == revision else data
             if revision_of(path) != revision:
                 raise NotSaved("conflict", "The configuration file has changed meanwhile.")
             if edited != data:
                 replace_file(path.resolve(), edited)
-        finally:
-            os.close(folder)
+    except BlockingIOError:
+        raise NotSaved("conflict", "Another program is changing the configuration file.") from None
     except OSError as error:
         raise NotSaved("failed", f"The configuration can't be saved: {error.strerror}.") from None
 
@@ -101,6 +100,8 @@ def _edited(path: Path, data: bytes, before: Settings, changes: Mapping[str, Any
     except ConfigError as error:
         mistakes = re.sub(rf"(?m)^{re.escape(str(path))}:\d+: ", "", str(error))
         raise NotSaved("invalid", mistakes) from None
+    except UnicodeDecodeError:
+        raise NotSaved("failed", "Only a UTF-8 configuration file can be changed here.") from None
     except (ValueError, DocumentError) as error:
         raise NotSaved("invalid", str(error)) from None
     return edited

@@ -113,6 +113,6 @@ def both(visitors):
     assert [fault for visitor in visitors.values() for fault in visitor.leave()] == []
 
 
-@pytest.fixture(params=SIZES)
+@pytest.fixture(params=["phone", pytest.param("desktop", marks=pytest.mark.slow)])
 def visitor(request, visitors, both):
     return visitors[request.param]

@@ -39,6 +39,7 @@ def test_one_login_reaches_every_camera_and_their_events(both, door, garden, she
         page.locator(".tile", has_text="shed").first.click()
         assert "/cameras/shed/files/clips/" in visitor.watch()
         visitor.press("Close")
+        expect(page.locator(".tile:focus")).to_contain_text("shed")
         page.locator(".camera").nth(1).click()
         expect(page.locator(".plot h3").first).to_contain_text(MARKUP)
         page.get_by_label("Camera", exact=True).select_option("shed")

@@ -23,6 +23,10 @@ TIME_TO_OFFLINE = """() => {
     if (state.textContent === "Offline") window.silenceMs ??= performance.now() - heard.responseEnd;
   }).observe(state, { characterData: true, subtree: true });
 }"""
+SET_HIDDEN = """(value) => {
+  Object.defineProperty(document, "hidden", { value, configurable: true });
+  document.dispatchEvent(new Event("visibilitychange"));
+}"""
 
 
 def expect_live(page):
@@ -85,6 +89,20 @@ def test_labels_that_would_meet_are_moved_apart(visitor, garden):
       return tops.sort((one, other) => one - other);
     }""")
     assert len(tops) == 5 and all(below - above >= 20 for above, below in pairwise(tops))
+
+
+def test_a_hidden_tab_asks_for_nothing(visitor, garden):
+    page = visitor.open(garden)
+    expect_live(page)
+    with page.expect_event("requestfailed", lambda request: request.url.endswith("/live")):
+        page.evaluate(SET_HIDDEN, True)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    frames = garden.daemon.status()["counts"]["frames"]
+    wait_until(lambda: garden.daemon.status()["counts"]["frames"] > frames + 12)
+    assert page.evaluate("document.hidden") and asked == []
+    with page.expect_request(re.compile("/live")):
+        page.evaluate(SET_HIDDEN, False)
 
 
 def test_a_silent_daemon_and_a_silent_network_are_offline_and_then_recover(both, door, shed):

@@ -53,6 +53,14 @@ def test_every_documented_route_exists(door):
     assert [path for path in paths if door.ask(path, method="HEAD").status == 404] == []
 
 
+def test_every_documented_problem_has_plain_words(door):
+    manual = (Path(__file__).parents[3] / "docs/records.md").read_text()
+    rows = manual[manual.index("| `camera_lost`") :].partition("\n\n")[0]
+    names = re.findall(r"`(\w+)`", "".join(row.split("|")[1] for row in rows.splitlines()))
+    titles = door.ask("/static/camera.js").body.decode()
+    assert len(names) > 10 and [name for name in names if f"  {name}: " not in titles] == []
+
+
 def test_settings_are_shaped_like_the_file_and_hold_no_secret(editable):
     shown = editable.ask("/api/settings")
     assert set(shown.json()) == {

@@ -19,7 +19,13 @@ from yarl import URL
 from stirwatch.model.status import Status
 from stirwatch.outputs.web.access import VOUCHER
 from stirwatch.outputs.web.board import Board
-from stirwatch.outputs.web.replies import MAX_REQUEST_BYTES, SESSION_KEY, json_reply, send
+from stirwatch.outputs.web.replies import (
+    MAX_REQUEST_BYTES,
+    SESSION_KEY,
+    json_reply,
+    read_query,
+    send,
+)
 from stirwatch.settings.root import Settings
 
 _STATUS_WAIT_S = 2.5
@@ -40,6 +46,10 @@ class _Other(NamedTuple):
     url: str
     headers: dict[str, str]
     socket: Path | None = None
+
+
+class _Query(msgspec.Struct, forbid_unknown_fields=True):
+    status: bool = True  # false leaves the other cameras in peace
 
 
 class _Summary(msgspec.Struct):
@@ -63,27 +73,29 @@ class Cameras:
             web.route("*", "/cameras/{id}/{path:.+}", self._pass_on),
         ]
 
-    async def _list(self, _request: web.Request) -> web.Response:
-        others = await self._others()
-        found = await asyncio.gather(*(self._summary(*each) for each in others.items()))
-        status = self._status()
-        own = msgspec.convert(status, _Summary, from_attributes=True)
-        return json_reply({"cameras": [{"id": None, "name": status.camera, "status": own}, *found]})
+    async def _list(self, request: web.Request) -> web.Response:
+        others, status = await self._others(), self._status()
+        listed: list[dict[str, Any]] = [{"id": None, "name": status.camera}]
+        listed += [{"id": key, "name": other.name} for key, other in others.items()]
+        if read_query(request.query, _Query).status:
+            own = {"status": msgspec.convert(status, _Summary, from_attributes=True)}
+            found = await asyncio.gather(*map(self._summary, others.values()))
+            listed = [about | more for about, more in zip(listed, [own, *found], strict=True)]
+        return json_reply({"cameras": listed})
 
-    async def _summary(self, key: str, other: _Other) -> dict[str, Any]:
-        about = {"id": key, "name": other.name}
+    async def _summary(self, other: _Other) -> dict[str, Any]:
         try:
             async with asyncio.timeout(_STATUS_WAIT_S), self._ask(other, "api/status") as answer:
                 body = b""
                 while chunk := await answer.content.read(MAX_REQUEST_BYTES - len(body)):
                     body += chunk
-            return about | {"status": msgspec.json.decode(body, type=_Summary)}
+            return {"status": msgspec.json.decode(body, type=_Summary)}
         except web.HTTPError as error:
-            return about | {"error": error.text}
+            return {"error": error.text}
         except TimeoutError:
-            return about | {"error": "This camera does not answer."}
+            return {"error": "This camera does not answer."}
         except (ValueError, RecursionError):
-            return about | {"error": f"This camera gave no status, but HTTP {answer.status}."}
+            return {"error": f"This camera gave no status, but HTTP {answer.status}."}
 
     async def _pass_on(self, request: web.Request) -> web.StreamResponse:
         other = (await self._others()).get(request.match_info["id"])

@@ -10,12 +10,16 @@ const BELIEVED_MS = 4500;
 const BLINDING = ["camera_lost", "camera_frozen"];
 
 const PROBLEM_TITLES = {
+  analysis_behind: "Detection can't keep up",
+  analysis_stream_lost: "The sub stream is lost",
+  backup: "Backup is failing",
   camera_lost: "No camera",
   camera_frozen: "Picture frozen",
   camera_covered: "Camera covered",
   camera_turned: "Camera turned",
   config_refused: "Settings refused",
   continuous_video: "Gaps in continuous video",
+  main_stream_lost: "The main stream is lost",
   mqtt: "MQTT is not connected",
   objects: "Objects are not recognised",
   restart_needed: "Restart needed",
@@ -23,10 +27,12 @@ const PROBLEM_TITLES = {
   storage: "Storage is failing",
   storage_records_lost: "Records were lost",
   storage_undeletable: "Old footage can't be removed",
+  too_slow: "Too few pictures to detect motion",
   web: "The page has a problem",
 };
 
-export const problemTitle = (name) => PROBLEM_TITLES[name] ?? sentence(name.replace(/[_:.]+/g, " "));
+export const problemTitle = (name) =>
+  PROBLEM_TITLES[name] ?? (name.startsWith("hook:") ? "A hook is failing" : sentence(name.replaceAll("_", " ")));
 
 export const baseOf = (id) => (id ? `cameras/${id}/` : "");
 

@@ -1,6 +1,6 @@
 // Draws the whole page from the state, and then fetches whatever the drawing turned out to need.
 
-import { fetchNeeds } from "./answers.js";
+import { fetchNeeds, need } from "./answers.js";
 import { cameraOf } from "./camera.js";
 import { h, render } from "./dom.js";
 import { hasUnsavedChanges, saveBar } from "./draft.js";
@@ -13,7 +13,7 @@ import { PLAYERS } from "./route.js";
 import { settingsView } from "./settings.js";
 import { changed, onChange, state } from "./state.js";
 import { systemView } from "./system.js";
-import { needCameras, wallView } from "./wall.js";
+import { wallView } from "./wall.js";
 import { zonesView } from "./zones.js";
 
 const TICK_MS = 250; // things grow old without any event to say so
@@ -22,10 +22,12 @@ const VIEWS = { cameras: wallView, live: liveView, events: eventsView, zones: zo
 function page() {
   const { route } = state;
   const isPlaying = PLAYERS.includes(route.view) && /^\d{1,12}$/.test(route.id);
-  const tab = PLAYERS.includes(route.view) ? "events" : Object.hasOwn(VIEWS, route.view) ? route.view : "live";
+  const behindPlayer = route.under?.view === "cameras" ? "cameras" : "events";
+  const tab = PLAYERS.includes(route.view) ? behindPlayer : Object.hasOwn(VIEWS, route.view) ? route.view : "live";
   const home = cameraOf(null);
-  const camera = route.camera && tab !== "cameras" ? cameraOf(route.camera) : home;
-  const cameras = needCameras(15000).value?.cameras ?? [];
+  const named = route.camera ? cameraOf(route.camera) : home;
+  const camera = tab === "cameras" ? home : named;
+  const cameras = need("api/cameras?status=false", { everyMs: 15000 }).value?.cameras ?? [];
   const { text, tone, until } = state.notice ?? {};
   const notice = performance.now() < until && h("p#notice", { role: "status", "data-tone": tone }, text);
   document.title = [camera.status?.camera, "Stirwatch"].filter(Boolean).join(" · ");
@@ -35,7 +37,7 @@ function page() {
     banner(camera, tab !== "cameras" && tab !== "system"),
     h("main", { key: camera.id }, camera.status && VIEWS[tab](camera)),
     h("div#foot", null, !isPlaying && notice, saveBar(camera)),
-    isPlaying && camera.status && player(camera, notice));
+    isPlaying && named.status && player(named, notice));
 }
 
 onChange(() => {

@@ -93,7 +93,7 @@ export function player(camera, notice) {
   const { item, around } = subject;
   const close = () => leave(link("events", { ...filters, day: item ? dayOf(item.time) : filters.day }));
   const stepper = (id) => id && (() => replace(link(`event/${id}`, filters)));
-  const details = item && [...(item.objects ?? []).map(sentence), ...item.zones].join(" · ");
+  const details = item && [camera.id && camera.status.camera, ...(item.objects ?? []).map(sentence), ...item.zones].filter(Boolean).join(" · ");
   return h("dialog#player", {
     "aria-labelledby": "player-title",
     drawn: (dialog) => dialog.open || dialog.showModal(),

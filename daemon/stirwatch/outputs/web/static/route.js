@@ -26,14 +26,15 @@ export function replace(address) {
 
 /** Leaves the player as Back would, unless a link from outside led straight to it. */
 export function leave(otherwise) {
-  if (history.state?.isOverView) history.back();
+  if (state.route.under) history.back();
   else replace(otherwise);
 }
 
 function follow() {
   const [before, route] = [state.route, parse()];
   const [wasPlaying, isPlaying] = [before, route].map((each) => PLAYERS.includes(each?.view));
-  if (before && !wasPlaying && isPlaying) history.replaceState({ isOverView: true }, "");
+  if (before && !wasPlaying && isPlaying) history.replaceState({ under: before }, "");
+  route.under = isPlaying ? history.state?.under : null; // the view that the player was opened from
   if (before && !wasPlaying && !isPlaying) {
     state.listed = 0;
     if (before.view !== route.view) scrollTo(0, 0);

@@ -16,8 +16,6 @@ const PAGE_SIZE = 24;
 const MAX_LISTED = 480;
 const LIST_TIMEOUT_MS = 8000;
 
-export const needCameras = (everyMs) => need("api/cameras", { everyMs, stamp: everyMs, timeoutMs: 6000 });
-
 // A stream for each would use up the browser's connections, so the pictures are asked for singly.
 function cameraTile({ id, name, status }, trouble) {
   const obstacle = trouble ?? blindnessOf(status);
@@ -30,7 +28,7 @@ function cameraTile({ id, name, status }, trouble) {
 }
 
 function mergedEvents(cameras, troubleOf, today) {
-  const { object = "" } = state.route.query;
+  const { object = "" } = (state.route.under ?? state.route).query;
   const limit = Math.min(MAX_LISTED, PAGE_SIZE * (state.listed + 1));
   const answers = cameras.map((camera) => {
     const options = { stamp: camera.status?.last_seq, everyMs: ({ events }) => refreshMs(events), timeoutMs: LIST_TIMEOUT_MS, obstacle: troubleOf(camera) };
@@ -56,7 +54,7 @@ function mergedEvents(cameras, troubleOf, today) {
 }
 
 export function wallView(home) {
-  const answer = needCameras(500);
+  const answer = need("api/cameras", { everyMs: 500, timeoutMs: 6000 });
   if (!answer.value) return awaited(answer);
   const { cameras } = answer.value;
   const troubleOf = (camera) => home.trouble ?? answer.error?.message ?? camera.error;

@@ -43,7 +43,9 @@ export const choice = (value, options, set, properties) =>
 /** In place of something that has not arrived. */
 export const awaited = ({ error }) => (error ? h("p.empty.error", { role: "alert" }, error.message) : h("p.empty", null, "Loading…"));
 
-export const snapshotOf = (item) => item.snapshot ?? item.snapshots?.[1] ?? item.snapshots?.[0];
+/** The one that was chosen to show an object, else the peak's, else the first. */
+export const snapshotOf = ({ snapshot, snapshots = [] }) =>
+  snapshot ?? ["-object", "-peak", ""].map((moment) => snapshots.find((path) => path.includes(moment))).find(Boolean);
 
 const RETRY_MS = 5000;
 
