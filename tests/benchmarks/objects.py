@@ -22,7 +22,7 @@ class Truth(NamedTuple):
     """Spans in seconds. They come from the scene's own masks or notes, or are model-labelled."""
 
     people: tuple = ()  # somebody of 32 px or more is in view
-    glimpses: tuple = ()  # somebody smaller, or only a part of them
+    glimpses: tuple = ()  # somebody smaller, only a part of them, or a light that may be a torch
     is_infrared: bool = False
     is_one_visitor: bool = False  # at a time
 
@@ -79,7 +79,7 @@ class Event:
     def group(self):
         if self.overlaps(self.truth.people):
             return "with a person"
-        return "with a small or part person" if self.overlaps(self.truth.glimpses) else "others"
+        return "that are unclear" if self.overlaps(self.truth.glimpses) else "others"
 
     @property
     def delay_s(self):
@@ -115,7 +115,7 @@ def events_of(name, model):
 
 def print_totals(events):
     for light, is_infrared in (("Daylight", False), ("Infrared", True)):
-        for group in ("with a person", "with a small or part person", "others"):
+        for group in ("with a person", "that are unclear", "others"):
             some = [e for e in events if (e.truth.is_infrared, e.group) == (is_infrared, group)]
             labelled = [event for event in some if "person" in event.objects]
             line = f"{light} events {group}: {len(labelled)} of {len(some)} labelled person"

@@ -29,19 +29,25 @@ def seen(offset_s, *things):
     return Observation(offset_s, None, things, (), Reason.MOTION if is_moving else Reason.QUIET, 0)
 
 
-def looks(seconds, things_at):
+def looks(seconds, things_at, peopled=()):
     """The offset and the track of each look, at ten frames a second."""
     rations, frames = rationing.Rationing(), range(10 * seconds)
     return [
         (n / 10, each.track)
         for n in frames
-        for each in rations.choose(seen(n / 10, *things_at(n)), 4 / 3)
+        for each in rations.choose(seen(n / 10, *things_at(n)), 4 / 3, peopled)
     ]
 
 
 def test_a_visit_that_gets_no_label_costs_at_most_ten_looks_in_a_minute():
     assert 5 <= len(looks(60, lambda _: [thing(1)])) <= 10
     assert not looks(5, lambda _: [thing(1, kind="person")])
+
+
+def test_the_scraps_of_a_known_person_cost_little_but_another_zone_is_still_watched():
+    things = [thing(1), thing(2, Reason.FAINT), thing(3, zone="porch")]
+    tracks = [track for _, track in looks(5, lambda _: things, peopled=["yard"])]
+    assert [tracks.count(track) for track in (1, 2, 3)] == [2, 0, 5]
 
 
 def test_somebody_who_comes_near_at_last_is_looked_at_again():
@@ -122,7 +128,10 @@ class Event(Parts):
 def test_the_picture_of_somebody_at_the_edge_waits_briefly_for_all_of_them():
     event = Event()
     event.look(1.0, thing(1, box=AT_EDGE, kind="person"))
+    event.look(1.2, thing(1, box=(0.4, 0.3, 0.07, 0.3), kind="person"))
     event.look(1.3, thing(1, kind="person"))
+    assert not event.pictures
+    event.look(1.4, thing(1, kind="person"))
     assert event.pictures == [("object", 1.3)]
     for offset_s in 10, 10.5, 11:
         event.look(offset_s, thing(2, box=AT_EDGE, kind="vehicle"))
@@ -156,5 +165,6 @@ def test_a_crowd_has_a_record_for_each_but_few_pictures():
     event = Event()
     for track in range(20):
         event.look(track / 2, thing(track, kind="person"))
+    event.announcer.finish()
     assert len([each for each in event.records if each.type == "object"]) == 20
     assert event.pictures == [("object", 0), ("object", 5)]

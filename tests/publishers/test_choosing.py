@@ -157,6 +157,18 @@ def test_somebody_known_before_the_start_is_sent_in_the_picture_chosen_for_them(
     assert called(records, records=["snapshot"], objects=["person"]) == [1]
 
 
+def test_a_first_glimpse_in_a_zone_goes_only_to_the_zones_hook(called):
+    records = [
+        start(0),
+        update(8, "street", "porch"),
+        found(8, *VISITOR),
+        present(8, person=["porch"]),
+    ]
+    records += [picture(8, "zone", VISITOR), picture(8.5, "object", VISITOR)]
+    assert called(records, records=["snapshot"], zones=["porch"]) == [8]
+    assert called(records, records=["snapshot"], zones=["porch"], objects=["person"]) == [8.5]
+
+
 def test_a_picture_that_a_slow_disk_delays_is_not_taken_for_a_second_visit(called):
     records = [start(0), update(8, "street", "porch"), update(20, "street")]
     records += [picture(8, "zone", VISITOR), picture(9, "object", VISITOR)]

@@ -11,7 +11,8 @@ from stirwatch.model.observation import Analysis, Highlight, Reason, Sighting
 from stirwatch.model.records import Kind, Object, Presence, rounded
 from stirwatch.model.signals import Signal
 
-_WAIT_FOR_WHOLE_S = 0.8  # for something that is cut by the picture's edge to come in
+_WAIT_FOR_WHOLE_S = 0.8  # for something to come round a door, or in from the picture's edge
+_STILL_EMERGING = 1.15  # its area, over that at the look before
 _BETWEEN_LIKE_PICTURES_S = 5.0  # of a kind that is already in view, as in a crowd
 
 
@@ -22,6 +23,16 @@ class _Portrait:
     sighting: Sighting
     analysis: Analysis
     due_s: float
+
+    def is_done_after(self, seen: Sighting | None, analysis: Analysis) -> bool:
+        """Takes each look, with the track if it is in it."""
+        now_s, best = analysis.observation.offset_s, self.sighting
+        if seen and now_s > self.analysis.observation.offset_s:
+            if _is_better(seen, best):
+                self.sighting, self.analysis = seen, analysis
+            if is_whole(self.sighting.box) and seen.area < _STILL_EMERGING * best.area:
+                return True
+        return now_s >= self.due_s
 
 
 class Announcer:
@@ -45,6 +56,9 @@ class Announcer:
 
     def has(self, track: int) -> bool:
         return track in self._tracks
+
+    def zones_with(self, kind: Kind) -> tuple[str, ...]:
+        return self._present.get(kind, ())
 
     def announce(
         self, kind: Kind, confidence: float, sighting: Sighting, analysis: Analysis
@@ -77,24 +91,19 @@ class Announcer:
         seen = analysis.observation
         if seen.reason is Reason.MOTION and self._now_s is not None:
             self._motion_s += seen.offset_s - self._now_s
-        self._now_s, has_arrived = seen.offset_s, False
-        for sighting in seen.sightings:
-            if (kind := self._kinds.get(sighting.track)) is None:
-                continue
-            portrait = self._portraits.get(kind)
-            if sighting.reason is Reason.MOTION or self._is_present(kind, sighting):
-                has_arrived |= self._note(kind, sighting)
-            if (
-                portrait
-                and portrait.sighting.track == sighting.track
-                and _is_better(sighting, portrait.sighting)
-            ):
-                portrait.sighting, portrait.analysis = sighting, analysis
+        self._now_s, arrived = seen.offset_s, set()
+        sightings = {each.track: each for each in seen.sightings if each.track in self._kinds}
+        for track, sighting in sightings.items():
+            kind = self._kinds[track]
+            is_there = sighting.reason is Reason.MOTION or self._is_present(kind, sighting)
+            if is_there and self._note(kind, sighting):
+                arrived.add(kind)
         self._tell_presence(seen.offset_s, quiet_gap_s)
         for kind, portrait in list(self._portraits.items()):
-            if is_whole(portrait.sighting.box) or seen.offset_s >= portrait.due_s:
+            is_done = portrait.is_done_after(sightings.get(portrait.sighting.track), analysis)
+            if is_done or kind in arrived:  # a kind's own picture comes before that of its arrival
                 self._portray(kind)
-        if has_arrived:
+        if arrived:
             self._highlights.send(Highlight("zone", self.event, self._labelled(analysis)))
 
     def finish(self) -> None:

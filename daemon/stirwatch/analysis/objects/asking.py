@@ -41,7 +41,8 @@ class Asker:
 
     def __init__(self, network: Network, stats: Stats, on_label: Callable[[Label], object]) -> None:
         self._network, self._stats, self._on_label = network, stats, on_label
-        self._recent: deque[tuple[int, float, Kind]] = deque(maxlen=16)
+        self._recent: deque[tuple[int, Kind]] = deque(maxlen=16)
+        self._size: tuple[int, ...] = ()
 
     @property
     def has_room(self) -> bool:
@@ -49,6 +50,9 @@ class Asker:
 
     def ask(self, question: Question) -> None:
         analysis, exporter = question.analysis, question.exporter
+        if (size := analysis.picture.planes[0].shape) != self._size:
+            self._size = size
+            self._recent.clear()  # tracks are numbered afresh
         picture = analysis.frame.full()
         if exporter.hidden:
             picture = exporter.picture(picture)
@@ -69,7 +73,7 @@ class Asker:
                 if detection := best_match(other.box, found, picture):
                     del unknown[other.track]
                     if detection.kind == "person" or not self._kind_of(other):
-                        self._recent.append((other.track, other.began_s, detection.kind))
+                        self._recent.append((other.track, detection.kind))
                         self._on_label(Label(other, detection, analysis))
 
     def retire(self) -> None:
@@ -77,8 +81,7 @@ class Asker:
 
     def _kind_of(self, sighting: Sighting) -> Kind | None:
         """A question that has waited doesn't know what those before it found."""
-        own = sighting.track, sighting.began_s
-        return next((each[2] for each in reversed(self._recent) if each[:2] == own), sighting.kind)
+        return dict(self._recent).get(sighting.track, sighting.kind)
 
 
 class BackgroundAsker(Asker):

@@ -81,7 +81,8 @@ class Labeller:
             return
         is_allowed = asker.has_room and self._arming.covers(seen.offset_s)
         aspect = analysis.picture.width / analysis.picture.height
-        if is_allowed and (about := self._rationing.choose(seen, aspect)):
+        peopled = self._announcer.zones_with("person") if self._announcer else ()
+        if is_allowed and (about := self._rationing.choose(seen, aspect, peopled)):
             asker.ask(Question(analysis, about, Exporter.of(self._settings)))
         while self._answers:
             self._remember(self._answers.popleft())

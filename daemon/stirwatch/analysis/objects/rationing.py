@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from stirwatch.model.observation import Observation, Reason, Sighting
@@ -9,11 +10,10 @@ from stirwatch.model.observation import Observation, Reason, Sighting
 # After each look at a track. A first look is often at half a figure, at the picture's edge.
 _PAUSES_S = (0.5, 0.5, 1.0, 2.0, 4.0, 8.0)
 _SLOW_PAUSE_S = 30.0
-_LOOKS_IF_LABELLED = 3  # a bicycle may yet show its rider
+_LOOKS_IF_SETTLED = 3  # labelled or still: a bicycle may yet show its rider
 _LOOKS_BESIDE_PERSON = 2  # it is often a piece of them, and the alert has gone out
 _NEARER = 2.0  # a track that has grown by this much is worth a look, however many it has had
 _FORGET_AFTER_S = 60.0
-_PERSON_STAYS_S = 3.0
 _MOST_IN_A_FRAME = 3
 
 MOVER_LOOKS, MOVER_LOOKS_PER_S = 20, 1.0
@@ -45,11 +45,11 @@ class _History:
 
     def is_due(self, sighting: Sighting, now_s: float, is_beside_person: bool) -> bool:
         is_mover, waited_s = sighting.reason is Reason.MOTION, now_s - self.looked_s + 1e-3
-        if is_beside_person and self.looks >= _LOOKS_BESIDE_PERSON:
+        if is_beside_person and (self.looks >= _LOOKS_BESIDE_PERSON or not is_mover):
             return False
         if (is_mover and not self.as_mover) or sighting.area >= _NEARER * self.largest_area:
             return waited_s >= _PAUSES_S[0]
-        if sighting.kind and self.looks >= _LOOKS_IF_LABELLED:
+        if (sighting.kind or sighting.reason is Reason.STOPPED) and self.looks >= _LOOKS_IF_SETTLED:
             return False
         if self.looks <= len(_PAUSES_S):
             return waited_s >= _PAUSES_S[self.looks - 1]
@@ -65,12 +65,13 @@ class Rationing:
 
     def __init__(self) -> None:
         self._tracks: dict[int, _History] = {}
-        self._person_seen_s: dict[str, float] = {}  # by zone
         self._for_movers = _Allowance(MOVER_LOOKS, MOVER_LOOKS_PER_S)
         self._for_doubts = _Allowance(DOUBT_LOOKS, DOUBT_LOOKS_PER_S)
 
-    def choose(self, seen: Observation, aspect: float) -> list[Sighting]:
-        """Those to look at in this frame, whose width over its height is `aspect`."""
+    def choose(
+        self, seen: Observation, aspect: float, peopled: Collection[str] = ()
+    ) -> list[Sighting]:
+        """Those to look at. `aspect` is the picture's, and `peopled` zones have a known person."""
         now_s, candidates = seen.offset_s, [each for each in seen.sightings if each.is_candidate]
         in_zone = Counter(zone for each in candidates for zone in each.zones)
 
@@ -78,7 +79,7 @@ class Rationing:
             is_alone = any(in_zone[zone] == 1 for zone in sighting.zones)
             return not sighting.kind and (is_alone or sighting.box[3] > aspect * sighting.box[2])
 
-        due = self._due(candidates, now_s)
+        due = self._due(candidates, now_s, peopled)
         due.sort(key=lambda each: (not is_urgent(each[0]), each[1].looks, -each[0].area))
         chosen: list[Sighting] = []
         for sighting, past in due:
@@ -92,7 +93,9 @@ class Rationing:
                 chosen.append(sighting)
         return chosen
 
-    def _due(self, candidates: list[Sighting], now_s: float) -> list[tuple[Sighting, _History]]:
+    def _due(
+        self, candidates: list[Sighting], now_s: float, peopled: Collection[str]
+    ) -> list[tuple[Sighting, _History]]:
         self._tracks = {
             track: past
             for track, past in self._tracks.items()
@@ -101,14 +104,10 @@ class Rationing:
         due = []
         for sighting in candidates:
             if sighting.kind == "person":
-                self._person_seen_s |= dict.fromkeys(sighting.zones, now_s)
                 continue
             past = self._tracks.get(sighting.track) or _History(now_s)
             past.seen_s = now_s
-            is_beside_person = all(
-                now_s - self._person_seen_s.get(zone, -math.inf) < _PERSON_STAYS_S
-                for zone in sighting.zones
-            )
+            is_beside_person = all(zone in peopled for zone in sighting.zones)
             if past.is_due(sighting, now_s, is_beside_person):
                 due.append((sighting, past))
         return due

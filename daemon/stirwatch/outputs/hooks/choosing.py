@@ -3,7 +3,7 @@
 from collections import deque
 
 from stirwatch.model.records import MotionStart, MotionUpdate, Object, Presence, Record, Snapshot
-from stirwatch.outputs.hooks.story import Story, Subject, subjects_shown
+from stirwatch.outputs.hooks.story import Story, Subject
 from stirwatch.settings.hooks import HookSettings
 
 _MAX_HELD = 32
@@ -66,7 +66,7 @@ class Chooser:
     def _pictures(
         self, snapshot: Snapshot, hook: HookSettings, wanted: set[Subject]
     ) -> list[Record]:
-        shown = subjects_shown(snapshot)
+        shown = self._story.shown_in(snapshot)
         if shows := wanted & shown:
             self._latest_picture = snapshot
         elif not self._latest_picture and any((zone, None) in shown for zone, _ in wanted):

@@ -1,5 +1,6 @@
 """What the records have said of one event so far."""
 
+import math
 from collections import deque
 from collections.abc import Collection, Iterable
 from typing import TypeAlias
@@ -21,18 +22,12 @@ from stirwatch.outputs.hooks.filling import Call
 Subject: TypeAlias = tuple[str | None, Kind | None]
 
 _REMEMBERED_DEPARTURES = 64
+_PORTRAIT_WITHIN_S = 2.0
 
 
 def subjects(zones: Iterable[str], kind: Kind | None = None) -> set[Subject]:
     """Everything that a mover of this kind in these zones counts as."""
     return {(zone, each) for zone in (None, *zones) for each in (None, kind)}
-
-
-def subjects_shown(snapshot: Snapshot) -> set[Subject]:
-    """A kind that is known at the start gets a picture chosen for it, which is the one to send."""
-    has_kinds = snapshot.moment != "start"
-    shown = (subjects(each.zones, each.kind if has_kinds else None) for each in snapshot.movers)
-    return subjects(()).union(*shown)
 
 
 class Story:
@@ -44,6 +39,7 @@ class Story:
         self._objects: dict[Kind, None] = {}
         self._moving: set[Subject] = set()
         self._labelled: set[Subject] = set()
+        self._awaited_s: dict[str, float] = {}  # new kinds, whose own snapshot is on its way
         self._departures: deque[tuple[float, Collection[Subject]]] = deque(
             maxlen=_REMEMBERED_DEPARTURES
         )
@@ -55,7 +51,13 @@ class Story:
                 self._zones, self._moving = record.zones, subjects(active)
             case Object():
                 self._objects[record.kind] = None
+                if (None, record.kind) not in present:
+                    self._awaited_s[record.kind] = record.offset_s
                 self.seen |= subjects(record.zones, record.kind)
+            case Snapshot(moment="object"):
+                for mover in record.movers:
+                    if mover.kind and record.offset_s >= self._awaited_s.get(mover.kind, math.inf):
+                        del self._awaited_s[mover.kind]
             case Presence():
                 everywhere = (subjects(zones, kind) for kind, zones in record.objects.items())
                 self._labelled = {each for some in everywhere for each in some if each[1]}
@@ -67,6 +69,17 @@ class Story:
         self.seen |= subjects(self._zones) | self._labelled | {(None, k) for k in self._objects}
         if gone := present - self._moving - self._labelled:
             self._departures.append((record.offset_s, gone))
+
+    def shown_in(self, snapshot: Snapshot) -> set[Subject]:
+        """A new kind counts from the picture that was chosen for it, not from a first glimpse."""
+        shown = subjects(())
+        for mover in snapshot.movers:
+            due_s = self._awaited_s.get(mover.kind or "", -math.inf) + _PORTRAIT_WITHIN_S
+            is_glimpse = snapshot.moment == "start" or (
+                snapshot.moment == "zone" and snapshot.offset_s < due_s
+            )
+            shown |= subjects(mover.zones, None if is_glimpse else mover.kind)
+        return shown
 
     def has_left(self, subject: Subject, after_s: float, by_s: float) -> bool:
         """By offsets, since a snapshot's record comes later than those of the same moment."""
