@@ -28,11 +28,11 @@ def scanned(video, **config):
     return records, scan.stats.totals()[0].get("inferences", 0)
 
 
-def test_each_of_two_walkers_is_announced_as_a_person_for_a_few_inferences(model):
+def test_each_track_of_a_visit_is_announced_once_as_a_person_for_a_few_inferences(model):
     records, inferences = scanned(hall(), objects={"model": model})
     found = [record for record in records if record.type == "object"]
     assert {record.kind for record in found} == {"person"}
-    assert len({record.track for record in found}) == len(found) >= 2
+    assert sorted(each.track for each in found) == sorted(each.track for each in records[-1].tracks)
     assert records[0].type == "motion_start" and records[-1].objects == ("person",)
     assert inferences <= 10
 

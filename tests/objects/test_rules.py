@@ -54,6 +54,15 @@ def test_somebody_who_comes_near_at_last_is_looked_at_again():
     assert (25, 1) in looks(26, lambda n: [thing(1, box=FAR if n < 250 else MIDDLE)])
 
 
+@pytest.mark.parametrize(("waiting", "leaving"), [(Reason.STOPPED, LOW), (Reason.MOTION, MIDDLE)])
+def test_a_driver_who_carries_the_cars_track_on_is_looked_at(waiting, leaving):
+    def things_at(n):
+        reason = waiting if 50 <= n < 150 else Reason.MOTION
+        return [thing(1, reason, LOW if n < 150 else leaving, kind="vehicle")]
+
+    assert [at_s for at_s, _ in looks(20, things_at)] == [0, 0.5, 1, 15, 15.5, 16]
+
+
 def test_a_crowd_has_a_bounded_number_of_looks():
     chosen = looks(100, lambda n: [thing(n // 20 * 40 + each) for each in range(40)])
     assert 100 <= len(chosen) <= rationing.MOVER_LOOKS + 100 * rationing.MOVER_LOOKS_PER_S
