@@ -10,7 +10,7 @@ from tests.support.waiting import wait_until
 from tests.web.page.relay import Relay
 from tests.web.page.visitor import MARKUP
 
-MASKED_WALKER, BOX, ZONE = (249, 144, 181), (74, 222, 128), (56, 189, 248)
+WALKER, MASKED_WALKER, BOX, ZONE = (236, 236, 236), (249, 144, 181), (74, 222, 128), (56, 189, 248)
 
 # The page's own clock, from the last status that arrived to the word Offline. A busy machine delays
 # the test, but not what this measures.
@@ -50,6 +50,9 @@ def test_overlays_their_key_and_the_last_reason(both, garden):
             for overlay in ("Mask", "Boxes and tracks", "Zones"):
                 page.get_by_label(overlay, exact=True).uncheck()
             wait_until(lambda v=visitor: not any(map(v.pixels, (ZONE, MASKED_WALKER, BOX))))
+        wait_until(lambda: both[0].pixels(WALKER) > 1000)
+        pages[0].get_by_label("Learnt background").check()
+        wait_until(lambda: both[0].pixels(WALKER) < 100)
         pages[0].get_by_role("switch").uncheck()
         garden.daemon.wait_for("armed", armed=False, by="web")
         expect(pages[1].locator("#armed-label")).to_have_text("Disarmed")

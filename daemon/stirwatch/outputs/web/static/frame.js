@@ -81,7 +81,7 @@ export function header(camera, home, cameras, tab) {
 
 export function banner({ status, trouble, isOffline, ageMs }, showsProblems) {
   const lines = isOffline
-    ? [[trouble, status && ` What is shown is ${formatDuration(ageMs / 1000)} old.`]]
+    ? [[trouble, status && h("span", { "aria-live": "off" }, ` What is shown is ${formatDuration(ageMs / 1000)} old.`)]]
     : Object.entries((showsProblems && !trouble && status.problems) || {}).map(([name, detail]) => [h("strong", null, `${problemTitle(name)}. `), sentence(detail)]);
   return lines.length > 0 && h("div#banner", { role: "status" }, lines.map((line) => h("p", null, line)));
 }

@@ -39,7 +39,7 @@ function follow() {
     state.listed = 0;
     if (before.view !== route.view) scrollTo(0, 0);
   }
-  Object.assign(state, { route, playback: null });
+  Object.assign(state, { route, playback: null }, isPlaying && { notice: null });
   changed();
 }
 
