@@ -74,7 +74,7 @@ def test_nothing_is_dated_into_disarmed_time(config, armed_again_s):
 
 @pytest.mark.parametrize("named_s", [4.5, 7.0])  # while it is in view, and after it has gone
 def test_a_doubtful_track_that_is_a_person_becomes_an_event(named_s, monkeypatch):
-    monkeypatch.setattr("stirwatch.analysis.judge.log_odds", lambda _: DOUBT_LEVEL + 1)
+    monkeypatch.setattr("stirwatch.analysis.judge.log_odds", lambda _: DOUBT_LEVEL / 2)
     run, tracks = Spans(), []
     run.analyser.analysed.subscribe(
         lambda each: tracks.extend(s.track for s in each.observation.sightings if s.is_candidate)

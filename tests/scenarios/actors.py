@@ -87,6 +87,23 @@ def camouflaged_walker(take, rng, enters_s):
     return Actor(draw, enters_s, sharp.done_s)
 
 
+def walker_before_hedge(take, rng, enters_s):
+    """In infrared, before a hedge that has every tone of their clothes close by."""
+    sharp = walker(take, rng, enters_s)
+    hedge = 95 + 40 * np.tanh(texture(rng, take.width, take.height, take.width / 90))
+    tone = rng.uniform(85, 105)
+
+    def draw(canvas, time_s):
+        alone = Canvas(np.full_like(canvas.yuv, -1000), 0.0)
+        sharp.draw(alone, time_s)
+        figure = tone + 0.4 * (np.maximum(alone.yuv[0], 0) - 100)
+        canvas.yuv[0], canvas.yuv[1:] = np.where(alone.yuv[0] > -20, figure, hedge), 0
+        canvas.noise = 2.0
+        canvas.visitors += alone.visitors
+
+    return Actor(draw, enters_s, sharp.done_s)
+
+
 def distant_walker(take, rng, enters_s, area):
     tall_px = math.sqrt(area * take.width * take.height / _PERSON_AREA)
     return walker(take, rng, enters_s, tall=tall_px / take.height)

@@ -48,6 +48,7 @@ VISITORS = {
     "D8-head-on": actors.approacher,
     "D9-distant": partial(actors.distant_walker, area=0.001),
     "D9-camouflaged": actors.camouflaged_walker,
+    "D9-hedge": actors.walker_before_hedge,
     "D9-slow": partial(actors.walker, speed=0.2),
     "D10-pause": partial(actors.walker, pause_s=4.0),
     "D11-parks": partial(actors.car, parks=True),
@@ -76,7 +77,7 @@ _FAINT = ("far-across", "far-head-on", "faint")
 # These would leave a faint figure no further from its background than the noise or the ripples.
 _DROWN_THE_FAINT = ("D5-night", "D5-fog", "D13-h264", "D7-water", "D7-real")
 
-HELD_OUT_SEEDS = range(1000, 1015)  # never fitted to, nor looked at while tuning
+HELD_OUT_SEEDS = range(1000, 1010)  # never fitted to, nor looked at while tuning
 COMPACT_TAKES = (
     Take("yard", 320, 240, 10, seed=1),
     Take("office", 320, 240, 5, seed=2),

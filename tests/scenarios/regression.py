@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_SHRINKAGE = 0.02
+_SHRINKAGE = 0.05
 _HOPELESS = 0.005  # the share of examples that no score could get right; it bounds what one costs
 _ROUNDS, _ROWS_KEPT, _STEPS = 4, 6, 25
 _SOFTNESS = 0.3  # of the maximum, in log-odds

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from segcore import Result, Segmenter, Settings
-from stirwatch.analysis.judge import DOUBT_LEVEL, HOLD_LEVEL, is_faint, judge
-from stirwatch.analysis.track import State, Track
+from stirwatch.analysis.judge import HOLD_LEVEL, is_doubtful, is_faint, judge
+from stirwatch.analysis.track import Track
 from stirwatch.analysis.tracker import Tracker
 from stirwatch.analysis.zones import Zone, ZoneMap, sensitivity_map
 from stirwatch.model.observation import NEARNESS, Observation, Reason, Sighting, ZoneActivity
@@ -115,7 +115,7 @@ class Detector:
             max((backdrop, *[sighting.reason for sighting in sightings]), key=_nearness),
             result.blobs[0].area / picture_px if result.blobs else 0.0,
             min([track.began_s for track in tracker.tracks], default=offset_s),
-            tuple([track.number for track in tracker.tracks if track.state is State.HIDDEN]),
+            tuple([track.number for track in tracker.tracks if track.is_visitor and track.seen_s < offset_s]),
         )
 
     def _since(self, offset_s: float) -> float | None:
@@ -126,7 +126,7 @@ class Detector:
         tracks = self.tracker.tracks
         for track in seen:
             if now_s - track.stirred_s >= _FIXTURE_AFTER_S[track.score > HOLD_LEVEL] and not any(
-                t.is_visitor and t.body.gap_px(track.shape) <= 0 for t in tracks
+                t.has_visited and t.body.gap_px(track.shape) <= 0 for t in tracks
             ):
                 tracks.remove(track)
                 self.segmenter.absorb(result, track.shape.blobs)
@@ -176,7 +176,7 @@ class Detector:
             track.began_s,
             track.path,
             track.score,
-            bool(names) and (track.is_visitor or track.score > DOUBT_LEVEL),
+            bool(names) and (track.is_visitor or is_doubtful(track)),
             track.kind,
         )
         if sighting.is_candidate and not track.is_visitor:

@@ -55,7 +55,8 @@ class EventMachine:
         self._earliest_start_s = -math.inf
         self._zones_seen_s: dict[str, float] = {}
         self._movers: set[int] = set()  # of the open event
-        self._standing: set[int] = set()  # those of them that have been seen still
+        self._stood_s: dict[int, float] = {}  # when each of them was last seen still
+        self._vanished_s = 0.0  # the latest of those for a mover that has not been seen since
 
     def reconfigure(self, settings: EventSettings) -> None:
         self._settings = settings
@@ -113,15 +114,15 @@ class EventMachine:
         """Nothing moves. The event goes on while one of its movers is still there."""
         now_s, settings = observation.offset_s, self._settings
         in_view = {each.track for each in observation.sightings if each.is_candidate}
-        hidden = self._movers.intersection(observation.hidden)
-        if hidden & self._standing:  # it has gone, so it was there until then
-            event = replace(event, last_seen_s=event.occupied_s)
-        self._standing = (self._standing | in_view & self._movers) - hidden
-        self.current = event = replace(event, occupied_s=now_s) if in_view else event
+        if in_view:
+            self.current = event = replace(event, occupied_s=now_s)
+        standing, hidden = in_view & self._movers, self._movers.intersection(observation.hidden)
+        self._stood_s.update(dict.fromkeys(standing, now_s))
         # The tracker gives a mover up after `linger` without a sign of life.
-        is_awaited = settings.linger_s > settings.quiet_gap_s and (hidden or in_view & self._movers)
+        is_awaited = settings.linger_s > settings.quiet_gap_s and (standing or hidden)
         if now_s - event.last_seen_s >= settings.quiet_gap_s and not is_awaited:
             return [self._end(event, "quiet")]
+        self._vanished_s = max((self._stood_s.get(track, 0.0) for track in hidden), default=0.0)
         if now_s - event.start_s >= settings.max_length_s:
             return [self._end(event, "max_length")]
         return []
@@ -162,9 +163,11 @@ class EventMachine:
         )
 
     def _end(self, event: Event, reason: str) -> Change:
+        # Somebody who stood and then vanished was there until then.
+        event = replace(event, last_seen_s=max(event.last_seen_s, self._vanished_s))
         self.current = None
         self._earliest_start_s = event.last_seen_s
-        self._zones_seen_s, self._movers, self._standing = {}, set(), set()
+        self._zones_seen_s, self._movers, self._stood_s = {}, set(), {}
         return Change("end", replace(event, end_reason=reason))
 
 

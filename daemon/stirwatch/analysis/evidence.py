@@ -12,7 +12,7 @@ from stirwatch.analysis.shapes import WOBBLE_PX, Shape, growth_px, shift_px
 
 class Terms(NamedTuple):
     life: float  # it keeps changing, from one look to the next
-    travel: float  # it gets further from where it began, across the picture or in depth
+    travel: float  # it gains ground, as nothing that sways does, so it needs no novelty
     size: float
     novelty: float  # it is not the background close by, displaced
     edges: float  # its outline is as sharp as its contrast calls for
@@ -22,8 +22,18 @@ class Terms(NamedTuple):
     habit: float  # others like it have lately stirred here, and gone nowhere
 
 
-PRIOR = 4.8
-WEIGHTS = Terms(2.0, 0.9, 1.1, 8.9, 3.6, -11.3, -7.6, -1.5, -1.9)
+PRIOR = 4.5
+WEIGHTS = Terms(
+    life=2.1,
+    travel=5.5,
+    size=1.1,
+    novelty=11.9,
+    edges=3.0,
+    blinking=-9.7,
+    glare=-5.0,
+    crowd=-2.7,
+    habit=-2.7,
+)
 
 _SUM_MEMORY_S, _MEAN_MEMORY_S = 8.0, 1.5
 _LONGEST_LOOK_S = 0.5  # a slow camera's look says no more than this
@@ -31,8 +41,9 @@ _CHANGED = 0.015, 0.04  # the share of it that noise changes, and that is full e
 _LIVELY_S = 2.0  # changing for longer is no more telling: a branch can do it all day
 _LARGEST_STRIDE_OF_WIDTH = 0.06  # something huge has no room for strides of its own size
 _MOST_STRIDES_PER_S = 10
+_JOURNEY_STRIDES = 8
 _NOVELTY = 0.15, 0.55  # beyond these it says no more
-_LARGEST_WEATHER = 0.04  # of the picture
+_LARGE = 0.05  # of the picture: no weather is, and being larger says no more
 
 
 class Evidence:
@@ -47,7 +58,7 @@ class Evidence:
         self.contrast = self._gaps = self._crowd = self._habit = 0.0
 
     def add_look(
-        self, shape: Shape, elapsed_s: float, gap: float, crowd: int, habit: float
+        self, shape: Shape, elapsed_s: float, gap: float, crowd: float, habit: float
     ) -> None:
         self.looks += 1
         kept = math.exp(-elapsed_s / _SUM_MEMORY_S)
@@ -66,8 +77,11 @@ class Evidence:
         self._crowd += rate * (math.log1p(crowd) - self._crowd)
         self._habit += rate * (math.log1p(habit) - self._habit)
 
-    def add_move(self, before: Shape, shape: Shape, elapsed_s: float, changed: float) -> None:
-        """Each look counts as far as the thing kept its area, so a chance match says little."""
+    def add_move(self, before: Shape, shape: Shape, elapsed_s: float, changed: float) -> bool:
+        """Each look counts as far as the thing kept its area, so a chance match says little.
+
+        Returns whether it has grown or shrunk further than ever.
+        """
         size = self._width, self._height
         alike = min(shape.area, before.area) / max(shape.area, before.area)
         if shape.touches_border(*size) or before.touches_border(*size):
@@ -87,16 +101,21 @@ class Evidence:
         if grown_px > 0 and (shape.changed > 0 or shape.area > self._first.area):
             self._grown_px += grown_px
             self._growth += min(grown_px / shape.length, 0.1) * alike * alike
+            return True
+        return False
 
     def terms(self) -> Terms:
         log, (least, most) = math.log, _NOVELTY
         area = self._area / (self._width * self._height)
-        crowd = self._crowd * min(max(log(_LARGEST_WEATHER / area), 0.0), 1.0)
+        crowd = self._crowd * min(max(log(_LARGE / area), 0.0), 1.0)
+        novelty = log(min(max(self._novelty, least), most) / most)
+        # In a crowd, chance matches travel too.
+        travel = math.log1p(min(self._strides + 6 * self._growth, _JOURNEY_STRIDES)) / math.exp(crowd)
         return Terms(
-            log(0.03 + min(self._changing_s + self._growth, _LIVELY_S)),
-            math.log1p(self._strides + 6 * self._growth) * math.exp(-crowd),
-            log(area / 0.01),
-            log(min(max(self._novelty, least), most) / most),
+            log(0.02 + min(self._changing_s + self._growth, _LIVELY_S)),
+            travel * (0.1 - novelty),
+            log(min(area, _LARGE) / 0.01),
+            novelty,
             log(min((self._sharpness + 1) / (2 * math.sqrt(self.contrast + 5)), 1.0)),
             math.sqrt(self._gaps),
             self._paleness**2 * math.exp(-self.seen_for_s),

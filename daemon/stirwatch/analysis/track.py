@@ -30,6 +30,7 @@ class Track:
     def __init__(self, number: int, shape: Shape, now_s: float, width: int, height: int) -> None:
         self.number = number
         self.state = State.UNSURE
+        self.has_visited = False  # now, or before it was given up
         self.kind: Kind | None = None
         self.evidence = Evidence(shape, width, height)
         self.score = -math.inf
@@ -53,6 +54,11 @@ class Track:
     def is_stirring(self) -> bool:
         return self.stirred_s == self.seen_s
 
+    def give_up(self) -> None:
+        """A visitor that has given no sign of life for long, like a parked car, starts afresh."""
+        self.state, self.kind = State.UNSURE, None
+        self.evidence = Evidence(self.shape, self._width, self._height)
+
     def is_scrap(self, shape: Shape) -> bool:
         return shape.area * MAX_AREA_RATIO < self.usual_area
 
@@ -75,7 +81,8 @@ class Track:
             is_stirring |= self._has_crept(changed, elapsed_s)
             self._note_fidget()
             self._learn_velocity(elapsed_s)
-            self.evidence.add_move(self.body, shape, elapsed_s, changed)
+            has_grown = self.evidence.add_move(self.body, shape, elapsed_s, changed)
+            is_stirring |= has_grown and not self.is_visitor
             self.body = shape
             if is_stirring:
                 rate = max(1 / self.evidence.looks, elapsed_s / (elapsed_s + _AREA_MEMORY_S))
@@ -100,8 +107,11 @@ class Track:
     def _note_fidget(self) -> None:
         """A shift too slight to be motion still shows that somebody is there."""
         shape, pose = self.shape, self._pose
-        if math.hypot(shape.x - pose.x, shape.y - pose.y) >= _FIDGET_PX:
-            self._pose, self.lived_s = shape, self.seen_s
+        if (moved_px := math.hypot(shape.x - pose.x, shape.y - pose.y)) >= _FIDGET_PX:
+            self._pose = shape
+            # A piece that comes or goes moves the middle too, but changes the area more.
+            if abs(shape.area - pose.area) * shape.length < 2 * moved_px * shape.area:
+                self.lived_s = self.seen_s
 
     def _learn_velocity(self, elapsed_s: float) -> None:
         x, y = shift_px(self.body, self.shape, self._width, self._height)

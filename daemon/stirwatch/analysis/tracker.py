@@ -53,23 +53,25 @@ class Tracker:
                 matched.append((track, Shape.join(pieces)))
             else:
                 unseen.append(track)
-        strays = [*free, *(shape for track, shape in matched if not track.is_visitor)]
-        strays = [shape for shape in strays if shape.changed > 0]
         for shape in free:
             self._numbered += 1
             matched.append((Track(self._numbered, shape, now_s, width, height), shape))
+        strays = [
+            (shape, track.evidence.seen_for_s)
+            for track, shape in matched
+            if shape.changed > 0 and not track.is_visitor
+        ]
         seen = []
         for track, shape in matched:
-            crowd, habit = _crowd(shape, strays), self._places.count(shape, now_s)
-            if track.is_visitor and (
-                now_s - track.lived_s > self._still_for_s
-                or (track.is_scrap(shape) and (crowd + habit > 1 or self._has_left(track)))
-            ):
+            crowd, habit = _crowd(track, shape, strays), self._places.count(shape, now_s)
+            if track.is_visitor and now_s - track.lived_s > self._still_for_s:
+                track.give_up()
+            elif track.is_visitor and track.is_scrap(shape) and (crowd + habit > 1 or self._has_left(track)):
                 unseen.append(track)  # rain must not inherit the track of somebody who has gone
                 continue
             gap = min(track.shape.area / shape.area, 1.0) if track.seen_s < self._looked_s else 0.0
             track.evidence.add_look(shape, now_s - track.seen_s, gap, crowd, habit)
-            if track.evidence.looks > 1:
+            if track.seen_s < now_s:
                 track.follow(shape, now_s)
             seen.append(track)
         bodies = [track.body for track in seen if track.state is State.MOVING]
@@ -96,10 +98,14 @@ class Tracker:
         # A mover close by has taken it in, or is the same one, found again.
         if self._has_left(track) or any(m.gap_px(body) < body.length / 2 for m in movers):
             return False
-        if unseen_s > _LOST_AFTER_S[0]:
-            track.state = State.HIDDEN
-        was_at_rest = track.seen_s - track.stirred_s >= AT_REST_AFTER_S
-        return now_s - track.lived_s < (self._still_for_s if was_at_rest else self._hidden_for_s)
+        if unseen_s <= _LOST_AFTER_S[0]:
+            return True
+        track.state = State.HIDDEN
+        if track.seen_s - track.stirred_s >= AT_REST_AFTER_S:
+            return now_s - track.lived_s < self._still_for_s  # it faded where it stood
+        # It vanished on the move: behind something, unless it was a piece of another mover.
+        is_inside = not body.touches_border(self._width, self._height)
+        return is_inside and not movers and unseen_s < self._hidden_for_s
 
     def _has_left(self, track: Track) -> bool:
         """Whether it was last seen dwindling at the border, or within a second of crossing it."""
@@ -114,7 +120,15 @@ def _rank(track: Track) -> tuple[bool, bool, int]:
     return track.state is State.HIDDEN, not track.is_visitor, -track.body.area
 
 
-def _crowd(shape: Shape, strays: list[Shape]) -> int:
-    """How many unexplained blobs of about its size, or larger, stir elsewhere in the picture."""
+def _crowd(track: Track, shape: Shape, strays: list[tuple[Shape, float]]) -> float:
+    """How many unsure things of about its size, or larger, stir elsewhere in the picture.
+
+    Those that have not lasted as long as it has count for less.
+    """
     least_area, near_px = shape.area / MAX_AREA_RATIO, shape.length / 4
-    return len([s for s in strays if s.area > least_area and s.gap_px(shape) > near_px])
+    lasted_s = track.evidence.seen_for_s + _LOST_AFTER_S[0]
+    return sum(
+        min((other_s + _LOST_AFTER_S[0]) / lasted_s, 1.0)
+        for other, other_s in strays
+        if other.area > least_area and other.gap_px(shape) > near_px
+    )
