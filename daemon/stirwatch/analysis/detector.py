@@ -115,7 +115,13 @@ class Detector:
             max((backdrop, *[sighting.reason for sighting in sightings]), key=_nearness),
             result.blobs[0].area / picture_px if result.blobs else 0.0,
             min([track.began_s for track in tracker.tracks], default=offset_s),
-            tuple([track.number for track in tracker.tracks if track.is_visitor and track.seen_s < offset_s]),
+            tuple(
+                [
+                    track.number
+                    for track in tracker.tracks
+                    if track.is_visitor and track.seen_s < offset_s
+                ]
+            ),
         )
 
     def _since(self, offset_s: float) -> float | None:

@@ -110,7 +110,9 @@ class Evidence:
         crowd = self._crowd * min(max(log(_LARGE / area), 0.0), 1.0)
         novelty = log(min(max(self._novelty, least), most) / most)
         # In a crowd, chance matches travel too.
-        travel = math.log1p(min(self._strides + 6 * self._growth, _JOURNEY_STRIDES)) / math.exp(crowd)
+        travel = math.log1p(min(self._strides + 6 * self._growth, _JOURNEY_STRIDES)) / math.exp(
+            crowd
+        )
         return Terms(
             log(0.02 + min(self._changing_s + self._growth, _LIVELY_S)),
             travel * (0.1 - novelty),

@@ -66,7 +66,11 @@ class Tracker:
             crowd, habit = _crowd(track, shape, strays), self._places.count(shape, now_s)
             if track.is_visitor and now_s - track.lived_s > self._still_for_s:
                 track.give_up()
-            elif track.is_visitor and track.is_scrap(shape) and (crowd + habit > 1 or self._has_left(track)):
+            elif (
+                track.is_visitor
+                and track.is_scrap(shape)
+                and (crowd + habit > 1 or self._has_left(track))
+            ):
                 unseen.append(track)  # rain must not inherit the track of somebody who has gone
                 continue
             gap = min(track.shape.area / shape.area, 1.0) if track.seen_s < self._looked_s else 0.0
