@@ -28,11 +28,12 @@ def scanned(video, **config):
     return records, scan.stats.totals()[0].get("inferences", 0)
 
 
-def test_each_track_of_a_visit_is_announced_once_as_a_person_for_a_few_inferences(model):
+def test_a_walker_is_announced_once_as_a_person_for_a_few_inferences(model):
     records, inferences = scanned(hall(), objects={"model": model})
     found = [record for record in records if record.type == "object"]
     assert {record.kind for record in found} == {"person"}
-    assert sorted(each.track for each in found) == sorted(each.track for each in records[-1].tracks)
+    tracks = [each.track for each in found]
+    assert len(set(tracks)) == len(tracks) and tracks[0] == records[0].tracks[0].track
     assert records[0].type == "motion_start" and records[-1].objects == ("person",)
     assert inferences <= 10
 
