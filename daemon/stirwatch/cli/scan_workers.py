@@ -42,9 +42,8 @@ def in_parallel(
                 for worker in running.values():
                     worker.process.terminate()  # it ends its open event, and finishes its outputs
             while waiting and len(running) < jobs:
-                unreported.append(
-                    worker := _start(work, waiting.popleft(), list(running), lifetime)
-                )
+                worker = _start(work, waiting.popleft(), list(running), lifetime)
+                unreported.append(worker)
                 running[worker.pipe] = worker
             for pipe in wait(list(running), _POLL_S) if running else []:
                 worker = running[pipe]
@@ -59,10 +58,8 @@ def in_parallel(
                 if first.pipe in running:
                     break
                 unreported.popleft()
-                yield (
-                    first.number,
-                    first.done or Done(failure=f"{paths[first.number]}: its scan crashed"),
-                )
+                crashed = Done(failure=f"{paths[first.number]}: its scan crashed")
+                yield first.number, first.done or crashed
     finally:
         for worker in running.values():
             worker.pipe.close()  # its next message fails, and ends it
