@@ -118,7 +118,8 @@ def main():
             "mqtt": broker.settings,
             "backup": {"to": copies},
             "objects": {"model": os.environ["STIRWATCH_MODEL"]},
-            "source": dict.fromkeys(["url", "analysis_url"], "rtsp://scripted.invalid/"),
+            "source": {"type": "picamera"},  # whose two streams share one connection
+            "events": {"confirm": "1s"},
         }
         command = [sys.executable, "-m", "tests.benchmarks.soak_daemon", str(duration_s)]
         daemon = Daemon(folder, config, command=command)

@@ -21,7 +21,7 @@ from stirwatch.settings.loader import load_settings
 WIDTH, HEIGHT, FPS = 128, 96, 10
 VISIT_EVERY_S = 20
 WALK_S = 4.0, 7.0
-DOUBT_EVERY, DOUBT_S = 9, (14.0, 14.7)  # visits; something shows, and goes nowhere
+DOUBT_EVERY, DOUBT_S = 9, (14.0, 14.7)  # visits; something is gone within events.confirm
 OUTAGE_EVERY, CLOCK_STEP_EVERY = 47, 61
 OUTAGE_S = 6.0, 12.0  # it begins while the visitor is in view
 CLOCK_STEPS_S = -3600, 3600 + 40 * 86400, -40 * 86400
@@ -38,8 +38,8 @@ def filmed(scale, has_doubt):
             left = int((time_s - WALK_S[0]) / (WALK_S[1] - WALK_S[0]) * WIDTH * 0.9)
             luma[40:80, left : left + 12] = 30
         if has_doubt and DOUBT_S[0] <= time_s < DOUBT_S[1]:
-            left = 60 + round(6 * (time_s - DOUBT_S[0]))
-            luma[20:36, left : left + 6] = 30
+            left = round(30 * (time_s - DOUBT_S[0]))
+            luma[20:50, left : left + 10] = 30
         encoder.load(Picture("grey", (luma.repeat(scale, 0).repeat(scale, 1),)))
         yield encoder.encode(time_s)
 
