@@ -18,7 +18,7 @@ from stirwatch.storage.browsing import Browser
 from tests.recording.films import FPS, film, playing
 from tests.recording.numbered import unbroken
 from tests.recording.rig import PATHS
-from tests.storage.invariants import check_folder, footage_named, footage_on_disk
+from tests.storage.invariants import check_folder, footage_named, footage_on_disk, used_bytes
 from tests.support.videos import walker_frames
 from tests.support.waiting import wait_until
 
@@ -132,6 +132,7 @@ def test_a_hundred_kills(start_daemon, tmp_path, path):
     salvaged = sum(clip.get("interrupted", False) for clip in records if clip["type"] == "clip")
     counts = {kind: len(of(kind)) for kind in ("segment", "activity", "downtime")}
     counts |= {"kept": len(killer.kept), "deleted": len(killer.deleted), "salvaged": salvaged}
+    counts["stored_bytes"] = used_bytes(daemon.storage)
     print(json.dumps({"path": path, **counts, "most_lost_s": round(max(lost_s), 2)}))
     assert salvaged >= KILLS * 0.25 and max(lost_s) <= MAY_LOSE_S
     assert sum(bool(each["snapshot"]) for each in of("activity")) >= killer.doubted > 0
@@ -140,7 +141,8 @@ def test_a_hundred_kills(start_daemon, tmp_path, path):
     assert not killer.deleted & listed.keys()
 
     daemon = start_daemon(config | {"storage": {"max_size": "1MB"}})
-    wait_until(lambda: not list(daemon.storage.glob("segments/*/*"))[3:], what="retention")
+    oldest_segment = daemon.storage / of("segment")[0]["path"]
+    wait_until(lambda: not oldest_segment.exists(), what="retention")
     assert daemon.stop() == 0
     kept_files = footage_named(each for each in records if each.get("event") in killer.kept)
     assert kept_files <= footage_on_disk(daemon.storage)
