@@ -143,6 +143,24 @@ def test_a_replay_keeps_up_with_records_made_meanwhile(served):
     assert client.seqs(3999) == list(range(2, 4001))
 
 
+@pytest.mark.parametrize("turns", range(4))
+def test_closing_in_the_middle_of_a_replay_does_not_wait_for_the_client(served, turns):
+    served.publish(3000)
+    client = served.client()
+
+    async def close_while_it_replays():
+        client.socket.sendall(b'{"cmd": "replay", "from_seq": 1}\n')
+        while not any(1 < each.next_seq < 3000 for each in served.server._records.clients):
+            await asyncio.sleep(0)
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        closing = asyncio.create_task(served.server.close())
+        return not (await asyncio.wait([closing], timeout=20))[1]
+
+    threading.Thread(target=client.lines.read, daemon=True).start()
+    assert served.run(close_while_it_replays())
+
+
 def test_a_replay_from_the_future_is_just_live(served):
     client = served.client({"cmd": "replay", "from_seq": 10**9})
     served.publish()

@@ -41,7 +41,9 @@ class Connection:
     async def drain(self) -> None:
         """Lets a replay go at the reader's pace. Raises ConnectionError if it has gone."""
         try:
-            await asyncio.wait_for(self._writer.drain(), _DRAIN_TIMEOUT_S)
+            # Not wait_for, which on Python 3.11 can swallow the cancellation that ends a client.
+            async with asyncio.timeout(_DRAIN_TIMEOUT_S):
+                await self._writer.drain()
         except TimeoutError:
             self._drop()
             raise ConnectionError from None
@@ -72,7 +74,8 @@ class Connection:
         """Gives the client a moment to read what is left."""
         self._writer.close()
         try:
-            await asyncio.wait_for(self._writer.wait_closed(), 1.0)
+            async with asyncio.timeout(1.0):
+                await self._writer.wait_closed()
         except OSError:
             pass
         finally:
