@@ -41,6 +41,10 @@ OBJECT, DROPPED, GHOST = 0, -1, -2
 PIXELS, LEFT, TOP, RIGHT, BOTTOM, SUM_X, SUM_Y, CONTRAST, MOVING = range(9)
 BEHIND, EDGE_PAIRS, DIFFERENCE, UNEXPLAINED, ADDED_LIGHT = range(9, BLOB_FIELDS)
 
+# How the two steps of compiling, and the loader, find each other's parts.
+ENTRY_NAME, TIMES_FRACTION_NAME = "segcore_run", "segcore_times_fraction"
+MODULE_BREAK = "\n; next module\n"
+
 # What the entry point is asked to do.
 SEGMENT, SEGMENT_IF_QUIET, INSPECT, CLEAN_UP, ABSORB = range(5)
 # How the caller's frame is laid out.

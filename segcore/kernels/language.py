@@ -2,16 +2,23 @@
 
 Left to itself numba widens 16-bit arithmetic to 64 bits and LLVM may or may not vectorise it.
 These types map straight to LLVM vectors, so the same source is SIMD on every processor.
+
+Every use of numba's private interfaces is in this file, and pyproject.toml bounds numba to the
+releases on which it was tested.
 """
 
 import ctypes
 import operator
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
 from llvmlite import ir
-from numba.core import types
+from numba import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.cpu import CPUContext
+from numba.core.registry import cpu_target
 from numba.core.typeconv import Conversion
 from numba.core.typing import templates
 from numba.extending import (
@@ -23,7 +30,7 @@ from numba.extending import (
     register_model,
 )
 
-from segcore.layout import LANES
+from segcore.layout import ENTRY_NAME, LANES, MODULE_BREAK
 from segcore.state import Bits, Bytes, Flags, Ints, Lanes, Longs, Shorts, State
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -65,6 +72,41 @@ _TYPES: dict[Any, Any] = {
     **PLANES,
 }
 _ELEMENTS = {kind: kind.llvm.pointee for kind in PLANES.values()}
+
+
+def _only_translate() -> list[str]:
+    """Stop numba at LLVM's language, and return the list in which its modules will gather.
+
+    It would optimise and assemble every kernel, with a copy of all that it calls, to be run in this
+    process. That takes twice the time and memory of doing it once, for the whole.
+    """
+    modules: list[str] = []
+
+    def gather(_library: Any, module: ir.Module) -> None:
+        for function in module.functions:
+            is_ours = function.name.startswith("_ZN7segcore") and not function.is_declaration
+            if is_ours and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        modules.append(str(module))
+
+    cpu_target.target_context.refresh()  # numba's own start-up needs the real thing
+    JITCodeLibrary.add_ir_module = gather
+    JITCodeLibrary.finalize = JITCodeLibrary._ensure_finalized = lambda _library: None
+    # Never called, but it has to be a built-in function, and a different one for each kernel.
+    CPUContext.get_executable = lambda *_: object().__dir__
+    return modules
+
+
+_MODULES = _only_translate()
+
+
+def write_modules(entry: Any, output: Path) -> None:
+    """Write every kernel that has been defined, with `entry` under the name that is loaded."""
+    (compiled,) = entry.overloads.values()
+    name = f'@"{compiled.fndesc.mangled_name}"'
+    with output.open("w") as file:
+        for module in _MODULES:
+            file.write(module.replace(name, f"@{ENTRY_NAME}") + MODULE_BREAK)
 
 
 def _numba_type(annotation: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
 
 from segcore.kernels.language import (
     FLAGS_T,
@@ -21,18 +21,17 @@ from segcore.kernels.language import (
     shuffle,
     tagged,
 )
-from segcore.kernels.target import TARGET
-from segcore.layout import LANES
+from segcore.layout import LANES, TIMES_FRACTION_NAME
 from segcore.state import Bits, Bytes, Flags, Lanes, Operand, Shorts
 
 _INT = types.int64
 _VECTOR = LANES_T.llvm
-_WIDE = ir.VectorType(I32, LANES)
 
 
 def _call(builder: Any, name: str, result: ir.Type, *values: Any) -> Any:
     signature = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+    function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    return builder.call(function, values)
 
 
 def _lanewise(name: str) -> Any:
@@ -64,20 +63,6 @@ def _define_operators() -> None:
             return builder.icmp_signed(sign, a, b)
 
         define(getattr(operator, name), compare, FLAGS_T, LANES_T, LANES_T)
-
-
-def _times_fraction(builder: Any, a: Any, b: Any) -> Any:
-    # LLVM doesn't find this instruction from plain arithmetic. All three give the same bits.
-    if not TARGET.rounding_multiply:
-        product = builder.mul(builder.sext(a, _WIDE), builder.sext(b, _WIDE))
-        rounded = builder.add(product, _WIDE([1 << 14] * LANES))
-        return builder.trunc(builder.ashr(rounded, _WIDE([15] * LANES)), _VECTOR)
-    name, width = TARGET.rounding_multiply
-    parts = []
-    for first in range(0, LANES, width):
-        part = [shuffle(builder, whole, list(range(first, first + width))) for whole in (a, b)]
-        parts.append(_call(builder, name, part[0].type, *part))
-    return shuffle(builder, parts[0], list(range(LANES)), parts[-1])
 
 
 def _address(builder: Any, base: Any, at: Any, vector: ir.Type) -> Any:
@@ -152,8 +137,10 @@ least: Binary = _lanewise("smin")
 most: Binary = _lanewise("smax")
 add_saturating: Binary = _lanewise("sadd.sat")
 shift_down_bits: Binary = primitive(ir.IRBuilder.lshr, LANES_T, LANES_T, LANES_T)
-# a * b / 32768, rounded to nearest.
-times_fraction: Binary = primitive(_times_fraction, LANES_T, LANES_T, LANES_T)
+# a * b / 32768, rounded to nearest. `machine_code.py` defines it for each processor.
+times_fraction: Binary = primitive(
+    lambda builder, a, b: _call(builder, TIMES_FRACTION_NAME, _VECTOR, a, b), LANES_T, LANES_T, LANES_T
+)
 spread: Callable[[int], Lanes] = primitive(lambda _, lanes: lanes, LANES_T, LANES_T)
 where: Callable[[Flags, Operand, Operand], Lanes] = primitive(
     ir.IRBuilder.select, LANES_T, FLAGS_T, LANES_T, LANES_T
