@@ -1,6 +1,7 @@
 """Checks a caller's frame and points the kernels at it. This is what keeps them in bounds."""
 
-from typing import Literal, TypeAlias
+import ctypes
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,21 +11,26 @@ from segcore.state import State
 
 Plane: TypeAlias = NDArray[np.uint8]
 Frame: TypeAlias = Plane | tuple[Plane, ...]
-Layout: TypeAlias = Literal["yuyv", "uyvy", "i420", "grey"]
+Layout: TypeAlias = Literal["yuyv", "uyvy", "i420", "grey", "bgr", "rgb"]
 
 MAX_SIDE_PX = 8192
 
 _BYTE = np.dtype(np.uint8)
-_PACKED = {"yuyv": memory.YUYV, "uyvy": memory.UYVY}
+# The kernels' name for each layout that is one array, and its bytes a pixel.
+_PACKED = {
+    "yuyv": (memory.YUYV, 2),
+    "uyvy": (memory.UYVY, 2),
+    "bgr": (memory.BGR, 3),
+    "rgb": (memory.RGB, 3),
+}
 _NO_COLOUR = np.broadcast_to(np.full(MAX_SIDE_PX // 2, 128, np.uint8), (2, MAX_SIDE_PX // 2))
 # Cameras and decoders pad rows to an aligned length. Any other width is some other picture.
 _ROW_ALIGNMENT = 16
 _MAX_PADDING_PX = 255
-
-
-def _address(plane: Plane) -> int:
-    address: int = plane.__array_interface__["data"][0]  # `.ctypes` runs Python code
-    return address
+# In numpy's C interface an array's address follows the object's header. Asking numpy for it
+# builds a dictionary, which with cold caches takes longer than a quiet frame's kernels.
+_ADDRESS_OFFSET = object.__basicsize__
+_word_at = ctypes.c_int64.from_address
 
 
 def _is_padded(plane: Plane, shape: tuple[int, ...]) -> bool:
@@ -42,10 +48,12 @@ def _checked(plane: object, name: str, shape: tuple[int, ...]) -> Plane:
         kind = plane.dtype if isinstance(plane, np.ndarray) else type(plane).__name__
         raise TypeError(f"{name} must be a numpy array of uint8, not {kind}")
     if plane.shape != shape and not _is_padded(plane, shape):
-        raise ValueError(f"{name} must have the shape {shape}, or padded rows, not {plane.shape}")
-    if plane.strides[1:] != ((2, 1) if len(shape) == 3 else (1,)):
-        return plane.copy()
-    return plane
+        is_colour = plane.shape == (*shape[:2], 3)
+        hint = '; for a colour picture, give the layout "bgr" or "rgb"' if is_colour else ""
+        raise ValueError(
+            f"{name} must have the shape {shape}, or padded rows, not {plane.shape}{hint}"
+        )
+    return plane if plane.strides[1:] == (*shape[2:], 1) else plane.copy()
 
 
 def _split_i420(frame: Frame, width: int, height: int) -> tuple[object, ...]:
@@ -60,24 +68,52 @@ def _split_i420(frame: Frame, width: int, height: int) -> tuple[object, ...]:
     return whole[:height], chroma[0], chroma[1]
 
 
-def point_at(state: State, frame: Frame, layout: str) -> object:
-    """Aim `state` at the frame. Keep what this returns alive while the kernels run."""
-    width, height = state.width, state.height
+def _planes(frame: Frame, layout: str, width: int, height: int) -> tuple[Plane, ...]:
     if layout in _PACKED:
-        packed = _checked(frame, "the frame", (height, width, 2))
-        state.layout = _PACKED[layout]
-        state.luma, state.luma_stride = _address(packed), packed.strides[0]  # type: ignore[assignment]
-        return packed
-    if layout == "i420":
-        y, u, v = _split_i420(frame, width, height)
-        chroma_shape = (height + 1) // 2, width // 2
-        chroma = _checked(u, "the U plane", chroma_shape), _checked(v, "the V plane", chroma_shape)
-        planes = _checked(y, "the Y plane", (height, width)), *chroma
-    elif layout == "grey":
-        planes = _checked(frame, "a grey frame", (height, width)), _NO_COLOUR, _NO_COLOUR
-    else:
-        raise ValueError(f"layout must be yuyv, uyvy, i420 or grey, not {layout!r}")
-    state.layout = memory.PLANAR
-    state.luma, state.cb, state.cr = map(_address, planes)  # type: ignore[assignment]
-    state.luma_stride, state.cb_stride, state.cr_stride = (plane.strides[0] for plane in planes)
-    return planes
+        return (_checked(frame, "the frame", (height, width, _PACKED[layout][1])),)
+    if layout == "grey":
+        return _checked(frame, "a grey frame", (height, width)), _NO_COLOUR, _NO_COLOUR
+    if layout != "i420":
+        raise ValueError(f"layout must be yuyv, uyvy, i420, grey, bgr or rgb, not {layout!r}")
+    y, u, v = _split_i420(frame, width, height)
+    chroma_shape = (height + 1) // 2, width // 2
+    chroma = _checked(u, "the U plane", chroma_shape), _checked(v, "the V plane", chroma_shape)
+    return _checked(y, "the Y plane", (height, width)), *chroma
+
+
+class FramePointer:
+    """A camera's frames all have one form, so a frame like the last needs no more checking."""
+
+    def __init__(self, state: State) -> None:
+        self._state: Any = state  # to Python its planes are addresses
+        self._known_form: list[object] = []
+
+    def point_at(self, frame: Frame, layout: str) -> object:
+        """Aim the state at the frame. Keep what this returns alive while the kernels run."""
+        planes = frame if type(frame) is tuple else (frame,)
+        form: list[object] = [layout, planes is frame]
+        for plane in planes:
+            form += (plane.shape, plane.strides, plane.dtype) if type(plane) is np.ndarray else (0,)
+        if form != self._known_form:
+            planes = self._check(frame, layout, planes, form)
+        state = self._state
+        state.luma = _word_at(id(planes[0]) + _ADDRESS_OFFSET).value
+        if len(planes) == 3:
+            state.cb = _word_at(id(planes[1]) + _ADDRESS_OFFSET).value
+            state.cr = _word_at(id(planes[2]) + _ADDRESS_OFFSET).value
+        return planes
+
+    def _check(
+        self, frame: Frame, layout: str, given: tuple[object, ...], form: list[object]
+    ) -> tuple[Plane, ...]:
+        state = self._state
+        planes = _planes(frame, layout, state.width, state.height)
+        state.layout = _PACKED[layout][0] if layout in _PACKED else memory.PLANAR
+        for name, plane in zip(("luma_stride", "cb_stride", "cr_stride"), planes, strict=False):
+            setattr(state, name, plane.strides[0])
+        is_used_as_given = all(
+            ours is theirs and type(ours) is np.ndarray
+            for ours, theirs in zip(planes, given, strict=False)
+        )
+        self._known_form = form if is_used_as_given else []
+        return planes

@@ -47,5 +47,6 @@ MODULE_BREAK = "\n; next module\n"
 
 # What the entry point is asked to do.
 SEGMENT, SEGMENT_IF_QUIET, INSPECT, CLEAN_UP, ABSORB = range(5)
+FETCHED, ACTIVE = 1, 2  # how far a tile has been looked at in this frame
 # How the caller's frame is laid out.
-YUYV, UYVY, PLANAR = range(3)
+YUYV, UYVY, PLANAR, RGB, BGR = range(5)

@@ -66,9 +66,9 @@ def write_code(source: Path, output: Path, triple: str | None = None) -> None:
         module.triple, module.data_layout = triple, str(machine.target_data)
         if module is not whole:
             whole.link_in(module)
-    for function in whole.functions:
-        if not function.is_declaration and function.name != ENTRY_NAME:
-            function.linkage = llvm.Linkage.internal
+    for symbol in (*whole.functions, *whole.global_variables):
+        if not symbol.is_declaration and symbol.name != ENTRY_NAME:
+            symbol.linkage = llvm.Linkage.internal
     options = llvm.create_pipeline_tuning_options(speed_level=2)
     options.loop_vectorization = options.slp_vectorization = options.loop_interleaving = False
     passes = llvm.create_pass_builder(machine, options)

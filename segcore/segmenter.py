@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcore import layout as memory
-from segcore.frames import MAX_SIDE_PX, Frame, Layout, point_at
+from segcore.frames import MAX_SIDE_PX, Frame, FramePointer, Layout
 from segcore.native import load_kernels
 from segcore.presets import set_default, set_paper
 from segcore.result import Result
@@ -40,6 +40,7 @@ class Segmenter:
         self._run = load_kernels()
         self._workspace = Workspace(self.width, self.height, settings.clusters)
         self._state = state = self._workspace.state
+        self._pointer = FramePointer(state)
         if isinstance(settings, PaperSettings):
             set_paper(state, settings)
             self.set_sensitivity(0.5)
@@ -73,6 +74,7 @@ class Segmenter:
         boundary = workspace.picture_part(workspace.boundary)
         workspace.boundary[:] = memory.NEVER
         boundary[:] = np.nan_to_num(np.rint(z_boundary(values) * _SUM_PER_Z), nan=memory.NEVER)
+        self._state.lowest_boundary = int(boundary.min())
         workspace.bits["watched"][:] = workspace.pack_bits(boundary != memory.NEVER)
 
     def apply(
@@ -85,8 +87,9 @@ class Segmenter:
     ) -> Result:
         """Segment the next frame, and learn from it.
 
-        "yuyv" and "uyvy" frames are (height, width, 2) and "grey" ones (height, width). An "i420"
-        frame is its three planes, or one array of height * 3 / 2 rows. Rows may be padded.
+        "yuyv" and "uyvy" frames are (height, width, 2), "bgr" and "rgb" ones (height, width, 3) and
+        "grey" ones (height, width). An "i420" frame is its three planes, or one array of
+        height * 3 / 2 rows. Rows may be padded.
         `exposure` is exposure time x gain, in any unit, if the camera reports it.
         `elapsed_s` is the time since the last frame that gave a result; by default, 1 / fps.
         """
@@ -129,6 +132,7 @@ class Segmenter:
                 return self.apply(frame, layout, exposure, elapsed_s=elapsed_s)
             finally:
                 self._exposure, self._skipped = remembered
+                self._pointer = FramePointer(self._state)  # what it has set is undone
 
     def skip(self) -> None:
         """Count a frame that goes by unseen, for a caller that doesn't give `elapsed_s`."""
@@ -147,7 +151,7 @@ class Segmenter:
             elapsed_s = (1 + self._skipped) / self.fps
         elif not elapsed_s >= 0:
             raise ValueError(f"elapsed_s must be 0 or more, not {elapsed_s!r}")
-        planes = point_at(state, frame, layout)
+        planes = self._pointer.point_at(frame, layout)
         if exposure or self._exposure:
             self._note_exposure(exposure)
         state.elapsed = round(min(elapsed_s, _LONGEST_GAP_S) * memory.SECOND)

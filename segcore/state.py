@@ -105,6 +105,7 @@ class State(ctypes.Structure):
     min_area: int  # in pairs
     cleans_up: int
     boundary: Shorts
+    lowest_boundary: int
     watched: Bits  # inside the picture and not ignored
     inner: Bits  # far enough inside the picture to have gradients
 
@@ -129,11 +130,12 @@ class State(ctypes.Structure):
     settling: int  # the time left
 
     # This frame's rates, for one turn of a row.
-    learn_every_row: int
+    learns_every_row: int
     span: int
     follow_rate: int
     noise_rate: int
     weight_rate: int
+    seldom_weight_rate: int
     covered_noise_rate: int
     absorb_rate: int
     settle_rate: int
@@ -146,6 +148,10 @@ class State(ctypes.Structure):
     veil: int  # what fog or glare adds to every level, on the centroids' scale
     luma_damping: int
     chroma_damping: int
+    gathered: Bytes  # one block's pixels, from the edge of the picture
+    clear_count: int  # of the samples that show only background
+    clear_blocks: Ints
+    clear_levels: Bytes
     measures: Shorts
     other_measures: Shorts
     fetched: Bytes  # one a tile

@@ -80,6 +80,7 @@ class Workspace:
         self._plane("woken", np.uint16, state.bands, state.pitch, margin_rows=1)
         self._plane("keenness", np.int16, *picture)
         self._plane("keenness_cap", np.int16, *grid)
+        self._plane("gathered", np.uint8, 6 * LANES)
         self._plane("fetched", np.uint8, state.bands, state.pitch)
         self._plane("active", np.int32, state.bands * state.columns)
         self._plane("turn_times", np.int64, TILE_ROWS)
@@ -115,6 +116,8 @@ class Workspace:
         index = np.arange(layout.SAMPLES)
         samples[:, 0] = (index + 0.5) * state.bands / layout.SAMPLES
         samples[:, 1] = index * _GOLDEN_RATIO % 1 * inner_columns + (state.columns > 2)
+        self._plane("clear_blocks", np.int32, layout.SAMPLES)
+        self._plane("clear_levels", np.uint8, layout.SAMPLES, layout.FRAME_BLOCK)
         for name in ("measures", "other_measures"):
             self._plane(name, np.int16, layout.SAMPLES)
 

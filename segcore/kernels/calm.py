@@ -30,15 +30,14 @@ from segcore.state import Flags, Lanes, State
 
 MOST_KEEN = 9 * KEEN_ONE // 4
 CALM = 3 * KEEN_ONE // 2
-LIGHT_COST = 16
+LIGHT_COST = 16  # times the gain
 LIGHT_RECOVERY = 5 * SECOND
 DOUBTFUL_Z = 160
 BOUNDARY_TO_DOUBT = 2 * ONE // 9  # gives DOUBTFUL_Z at the default sensitivity
-# An object whose contrast is this share of the light behind it allows no magnifying.
+# There is no magnifying beside an object with this contrast, in levels and of the light behind it.
 STRONG_PERCENT = 10
 STRONG_LEVELS = 25
-REACH_PERCENT = 100
-REACH_PX = 8
+REACH_PX = 8  # plus the object's height
 
 
 @kernel
@@ -53,21 +52,23 @@ def magnified(value: Lanes, keen: Lanes) -> Lanes:
 
 
 @kernel
-def note_doubt(s: State, top: int, block: int, luma_z: Lanes, has_turn: bool) -> Flags:
-    """Adapt the keenness. Returns the pairs that are out of line in a place that is still calm."""
-    keen = load(s.keenness, top * LANES)
-    capped = least(keen, s.keenness_cap[top])
+def find_doubt(s: State, top: int, block: int, luma_z: Lanes) -> tuple[Flags, Flags]:
+    """The pairs that are out of line, and those whose place is still calm."""
+    keen = least(load(s.keenness, top * LANES), s.keenness_cap[top])
     # A high sensitivity has already spent some of the margin.
-    doubtful_z = least(
-        times_fraction(load(s.boundary, block * LANES), BOUNDARY_TO_DOUBT), DOUBTFUL_Z
+    limit = least(times_fraction(load(s.boundary, block * LANES), BOUNDARY_TO_DOUBT), DOUBTFUL_Z)
+    is_doubtful = magnified(times_fraction(luma_z, s.luma_damping), keen) > limit
+    return is_doubtful, least(keen, s.keenness_in_light) > CALM
+
+
+@kernel
+def adapt_keenness(s: State, top: int, doubtful: Flags, held: int) -> None:
+    step = where(to_flags(held), 0, where(doubtful, -s.keenness_fall, s.keenness_rise))
+    store(
+        s.keenness,
+        top * LANES,
+        least(most(load(s.keenness, top * LANES) + step, KEEN_ONE), MOST_KEEN),
     )
-    doubtful = magnified(luma_z, capped) > doubtful_z
-    if has_turn:
-        step = where(doubtful, -s.keenness_fall, s.keenness_rise)
-        held = s.near_mask[block] & ~(s.stirred[block] & s.displaced[block])
-        keen += where(to_flags(held), 0, step)
-        store(s.keenness, top * LANES, least(most(keen, KEEN_ONE), MOST_KEEN))
-    return doubtful & (least(capped, s.keenness_in_light) > CALM)
 
 
 @kernel
@@ -94,7 +95,7 @@ def cap_keenness(s: State) -> None:
         cap = _cap_beside(s, blob)
         left, right = s.blobs[blob + LEFT], s.blobs[blob + RIGHT]
         top, bottom = s.blobs[blob + TOP], s.blobs[blob + BOTTOM]
-        reach = (bottom - top) * REACH_PERCENT // 100 + REACH_PX * s.scale
+        reach = bottom - top + REACH_PX * s.scale
         first, last = max(left - reach, 0) >> 5, min((right + reach) >> 5, s.columns - 1)
         for band in range(max(top - reach, 0) >> 2, min((bottom + reach) >> 2, s.bands - 1) + 1):
             row_block = band * TILE_ROWS * s.pitch

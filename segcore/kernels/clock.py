@@ -3,7 +3,7 @@
 Times are in microseconds. A rate is for one turn of a row, and covers the time since its last.
 """
 
-from segcore.kernels.language import kernel
+from segcore.kernels.language import kernel, stage
 from segcore.layout import KEEN_ONE, MAX_RATE, ONE, SECOND, TILE_ROWS
 from segcore.state import State
 
@@ -16,8 +16,10 @@ NOISE = 5 * SECOND
 WEIGHT = 10 * SECOND
 # With frames further apart, rows that took turns would learn too seldom.
 SLOW_FRAMES = 2 * SECOND // 3
+# To change by 1. While the background is young they are quicker, in step with its youth.
 KEENNESS_FALL, KEENNESS_RISE = 3 * SECOND, 50 * SECOND
 YOUNG = 20 * SECOND
+SELDOM = 5 * SECOND // 2
 MAX_NOISE_RATE = 3 * ONE // 8
 
 
@@ -25,9 +27,10 @@ MAX_NOISE_RATE = 3 * ONE // 8
 def share_of_way(span: int, time_constant: int) -> int:
     """1 - exp(-span / time_constant), to within 0.01, as a fraction of ONE."""
     x = min(span * ONE // time_constant, 8 * ONE)
-    return ONE - ONE * ONE // (
-        ONE + x + x * x * (3 * ONE + x + x * x // (4 * ONE)) // (6 * ONE * ONE)
-    )
+    series = ONE
+    for term in range(4, 0, -1):
+        series = ONE + series * x // (term * ONE)
+    return ONE - ONE * ONE // series
 
 
 @kernel
@@ -55,21 +58,42 @@ def _absorbed_by(s: State, time: int) -> int:
 
 
 @kernel
-def advance_clock(s: State) -> None:
-    """Move on to this frame's time, and set its rates: running means at first, then steady."""
+def has_ticked(s: State, interval: int) -> bool:
+    """True on one frame in each `interval`. Ask before the clock advances."""
+    return s.clock % interval + s.elapsed >= interval
+
+
+@kernel
+def is_weighing_due(s: State, block: int) -> bool:
+    """True on one turn in each SELDOM, at a time of the block's own."""
+    return (s.clock + block * 1000) % SELDOM < s.span
+
+
+@kernel
+def advance_clock(s: State) -> int:
+    """Move on to this frame's time. Returns the time since the probe rows last had their turn."""
     s.clock += s.elapsed
-    s.learn_every_row = s.is_learning or s.elapsed > SLOW_FRAMES or s.settling > 0
-    turn = s.frames % TILE_ROWS
-    s.span = span = s.elapsed if s.learn_every_row else s.clock - s.turn_times[turn]
-    s.turn_times[turn] = s.clock
+    s.learns_every_row = s.is_learning or s.elapsed > SLOW_FRAMES or s.settling > 0
+    last_turn, s.turn_times[s.frames % TILE_ROWS] = s.turn_times[s.frames % TILE_ROWS], s.clock
+    return s.clock - last_turn
+
+
+@stage
+def set_rates(s: State, span: int, tile_span: int) -> None:
+    """For a row that last learnt `span` ago, in a tile where one did `tile_span` ago.
+
+    They make running means at first, and then follow the time constants.
+    """
+    s.span = span
     running_mean = min(ONE * span // (s.clock + s.elapsed + 1), MAX_RATE)
     s.follow_rate = max(share_of_way(span, FOLLOW), running_mean)
     s.noise_rate = min(max(share_of_way(span, NOISE), running_mean), MAX_NOISE_RATE)
     s.weight_rate = min(share_of_way(span, WEIGHT), MAX_RATE)
+    s.seldom_weight_rate = min(share_of_way(max(span, SELDOM), WEIGHT), MAX_RATE)
     s.absorb_rate = min(_absorbed_by(s, s.clock) - _absorbed_by(s, s.clock - span), MAX_RATE)
     # At first nobody knows whether foreground is an object or water.
     s.covered_noise_rate = s.noise_rate // 2 if s.is_learning else s.absorb_rate
     haste = max(16 * YOUNG // (s.clock + 1), 16)
-    s.keenness_fall = min(KEEN_ONE * s.elapsed * haste // (16 * KEENNESS_FALL), KEEN_ONE)
-    s.keenness_rise = min(KEEN_ONE * s.elapsed * haste // (16 * KEENNESS_RISE), KEEN_ONE // 8)
+    s.keenness_fall = min(KEEN_ONE * tile_span * haste // (16 * KEENNESS_FALL), KEEN_ONE)
+    s.keenness_rise = min(KEEN_ONE * tile_span * haste // (16 * KEENNESS_RISE), KEEN_ONE // 8)
     s.settle_rate = min(3 * ONE * s.elapsed // SETTLE, ONE)  # 95% of the way in that time

@@ -4,6 +4,7 @@ from segcore.kernels.language import kernel
 from segcore.kernels.vectors import (
     add_saturating,
     any_of,
+    distance,
     load,
     spread,
     store,
@@ -53,8 +54,8 @@ def set_centroid(s: State, at: int, pairs: Pairs, chosen: Flags) -> None:
 def deviations(s: State, block: int, rank: int, pairs: Pairs) -> tuple[Lanes, Lanes]:
     """The luma and chroma Manhattan distances from a cluster, times each pair's precision."""
     y1, y2, cb, cr = centroid(s, cluster_at(s, block, rank))
-    luma = add_saturating(abs(pairs[0] - y1), abs(pairs[1] - y2))
-    chroma = add_saturating(abs(pairs[2] - cb), abs(pairs[3] - cr))
+    luma = add_saturating(distance(pairs[0], y1), distance(pairs[1], y2))
+    chroma = add_saturating(distance(pairs[2], cb), distance(pairs[3], cr))
     return (
         times_fraction(luma, load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)),
         times_fraction(chroma, load(s.noise, block * NOISE_BLOCK + CHROMA_PRECISION)),

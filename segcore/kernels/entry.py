@@ -1,14 +1,17 @@
 """One frame's way through the kernels. `run` is the only function that Python calls."""
 
 from segcore.kernels import calm, clusters, edges, evidence, light, noise, regions, runs, shadows
-from segcore.kernels.clock import is_warming_up, is_young
+from segcore.kernels.clock import has_ticked, is_warming_up, is_young
 from segcore.kernels.enclosure import keep_enclosed
-from segcore.kernels.frame import fetch_block, fetch_probe_rows, seen_pairs
+from segcore.kernels.frame import fetch_all, forget_fetched, seen_pairs
 from segcore.kernels.ghosts import learn_ghosts
 from segcore.kernels.language import stage
-from segcore.kernels.learning import learn, note_spared
+from segcore.kernels.learning import learn
 from segcore.kernels.morphology import block_count, clear, dilate, erode
+from segcore.kernels.probe import find_active_tiles
+from segcore.kernels.samples import take_samples
 from segcore.kernels.shake import find_shake
+from segcore.kernels.upheaval import note_upheaval
 from segcore.kernels.vectors import load, spread, store, to_bits
 from segcore.layout import (
     ABSORB,
@@ -25,6 +28,7 @@ from segcore.layout import (
 from segcore.state import State
 
 GHOST_SEARCH_INTERVAL = SECOND // 5
+VEIL_INTERVAL = SECOND
 SPECKS = 4  # a quiet frame may have this many times the least area, if none of it is an object
 
 
@@ -78,17 +82,18 @@ def _segment(s: State) -> None:
     only_if_quiet = s.task == SEGMENT_IF_QUIET
     s.is_learning = is_warming_up(s)
     find_shake(s)
-    fetch_probe_rows(s)
+    take_samples(s)
     s.gain = light.measure_gain(s)
     if s.gain:
         if only_if_quiet:
             return
         light.relight(s, s.gain)
-    noise.measure_veil(s)
+    if s.gain or s.settling or s.is_learning or has_ticked(s, VEIL_INTERVAL):
+        noise.measure_veil(s)
     noise.measure_unrest(s)
-    evidence.find_active_tiles(s)
+    find_active_tiles(s)
     differing = evidence.decide(s)
-    if s.has_mask and is_young(s) and s.clock % GHOST_SEARCH_INTERVAL < s.elapsed:
+    if s.has_mask and is_young(s) and has_ticked(s, GHOST_SEARCH_INTERVAL):
         _learn_attached_ghosts(s)
     # So few pairs can't make a region, even after the closing.
     found = 2 * differing >= s.min_area and _find_objects(s)
@@ -101,8 +106,7 @@ def _segment(s: State) -> None:
         return
     if not found:
         s.run_count = s.region_count = 0
-    if found or s.has_mask or s.gain or s.settling:
-        note_spared(s)
+    note_upheaval(s)  # while `mask` is still the last frame's
     if found or s.has_mask:
         _publish(s)
     s.has_mask = found
@@ -118,10 +122,9 @@ def _segment_as_paper(s: State) -> None:
     rate = spread(s.weight_rate)
     s.dither = s.frames * s.dither_step % s.dither_period - s.dither_period // 2
     s.is_learning = False
+    fetch_all(s)
     for row in range(s.height):
-        for column in range(s.columns):
-            fetch_block(s, row, column)
-            block = row * s.pitch + column
+        for block in range(row * s.pitch, row * s.pitch + s.columns):
             edges.note_tones(s, block)
             matched = clusters.update(s, block, seen_pairs(s, block), rate, rate)
             foreground = clusters.weight_above(s, block, matched) > s.foreground_p
@@ -141,10 +144,9 @@ def _clean_up_as_paper(s: State) -> None:
 @stage
 def _start(s: State) -> None:
     """The first frame is the background."""
+    fetch_all(s)
     for row in range(s.bands * TILE_ROWS):
-        for column in range(s.columns):
-            fetch_block(s, row, column)
-            block = row * s.pitch + column
+        for block in range(row * s.pitch, row * s.pitch + s.columns):
             clusters.restart(s, block, seen_pairs(s, block))
             edges.note_tones(s, block)
             if row % TILE_ROWS == 0:
@@ -186,6 +188,7 @@ def run(s: State) -> None:
     if s.task == CLEAN_UP:
         _clean_up_as_paper(s)
         return
+    forget_fetched(s)
     if s.frames == 0:
         _start(s)
     elif s.follows_paper:

@@ -1,21 +1,18 @@
 """The Bayes decision: z-values, summed over a neighbourhood, against a boundary set by the prior.
 
-docs/algorithm.md derives it. Only tiles that were woken by their probe row, or that lie near
-the last mask, are looked at in full.
+docs/algorithm.md derives it.
 """
 
 from segcore.kernels.calm import keenness, magnified
 from segcore.kernels.clusters import cluster_at, deviations
 from segcore.kernels.edges import note_tones
-from segcore.kernels.frame import fetch_tile, probe_row, seen_pairs
+from segcore.kernels.frame import seen_pairs
 from segcore.kernels.language import kernel, stage
-from segcore.kernels.morphology import widen
 from segcore.kernels.vectors import (
     any_of,
     count_bits,
     least,
     load,
-    lowest_bit,
     most,
     store,
     times_fraction,
@@ -27,18 +24,14 @@ from segcore.layout import (
     BACKGROUND_WEIGHT,
     EVIDENCE_ONE,
     LANES,
-    NEIGHBOURHOOD,
     ONE,
     TILE_ROWS,
     WEIGHT,
-    Z_ONE,
 )
 from segcore.state import Flags, Lanes, Pairs, State
 
 EVIDENCE_CAP = 64
 LAST_MASK_BONUS = 8
-# From a boundary on the neighbourhood's sum to the same boundary on one z-value.
-SUM_TO_Z = ONE * Z_ONE // (NEIGHBOURHOOD * EVIDENCE_ONE)
 
 
 @kernel
@@ -63,56 +56,16 @@ def nearest_background(s: State, block: int, pairs: Pairs) -> tuple[Lanes, Lanes
 
 
 @kernel
-def z_values(s: State, block: int, top: int) -> Lanes:
-    luma, chroma, _ = nearest_background(s, block, seen_pairs(s, block))
+def combined_z(s: State, top: int, luma: Lanes, chroma: Lanes) -> Lanes:
     luma = magnified(luma, times_fraction(keenness(s, top), s.luma_damping))
     chroma = times_fraction(chroma, s.chroma_damping)
     return most(luma, chroma) + (least(luma, chroma) >> 2)
 
 
-@stage
-def _probe_band(s: State, band: int) -> None:
-    row = probe_row(s, band)
-    for column in range(s.columns):
-        block = row * s.pitch + column
-        z = z_values(s, block, band * TILE_ROWS * s.pitch + column)
-        level = times_fraction(load(s.boundary, block * LANES), SUM_TO_Z)
-        over = to_bits(z > level)
-        # Two pairs side by side, or one far out: a lone pair just over the boundary is noise.
-        woken = (over & (over >> 1)) | to_bits(z >> 1 > level)
-        woken = (woken | (woken << 1)) & s.watched[block]
-        for above in range(band * TILE_ROWS, (band + 1) * TILE_ROWS):
-            woken |= s.near_mask[above * s.pitch + column]
-        s.woken[band * s.pitch + column] = woken
-
-
-@kernel
-def _woken_nearby(s: State, tile: int) -> Lanes:
-    return load(s.woken, tile - s.pitch) | load(s.woken, tile) | load(s.woken, tile + s.pitch)
-
-
-@stage
-def find_active_tiles(s: State) -> None:
-    for band in range(s.bands):
-        _probe_band(s, band)
-    s.active_count = 0
-    for band in range(s.bands):
-        for first in range(0, s.columns, LANES):
-            tile = band * s.pitch + first
-            left, right = _woken_nearby(s, tile - 1), _woken_nearby(s, tile + 1)
-            tiles = to_bits(widen(left, _woken_nearby(s, tile), right) != 0)
-            tiles &= (1 << min(s.columns - first, LANES)) - 1
-            while tiles:
-                column = first + lowest_bit(tiles)
-                tiles &= tiles - 1
-                fetch_tile(s, band, column)
-                s.active[s.active_count] = band * TILE_ROWS * s.pitch + column
-                s.active_count += 1
-
-
 @kernel
 def weigh_block(s: State, block: int, last_mask: int, top: int) -> None:
-    capped = least(z_values(s, block, top) >> 3, EVIDENCE_CAP)
+    luma, chroma, _ = nearest_background(s, block, seen_pairs(s, block))
+    capped = least(combined_z(s, top, luma, chroma) >> 3, EVIDENCE_CAP)
     store(s.evidence, block * LANES, capped + where(to_flags(last_mask), LAST_MASK_BONUS, 0))
 
 

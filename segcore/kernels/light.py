@@ -8,9 +8,9 @@ foreground get the gain itself.
 
 from segcore.kernels.clusters import centroid, cluster_at, set_centroid
 from segcore.kernels.evidence import has_other_backgrounds
-from segcore.kernels.frame import fetch_tile, seen_pairs
+from segcore.kernels.frame import fetch_all, seen_pairs
 from segcore.kernels.language import kernel, stage
-from segcore.kernels.samples import clear_sample, off_mean, quantile
+from segcore.kernels.samples import clear_sample, off_mean, quantile, quantile_exceeds
 from segcore.kernels.vectors import (
     add_saturating,
     count_bits,
@@ -47,6 +47,18 @@ def _sample_gain(pairs: Pairs, model: Pairs) -> int:
     return min(max(quarter_levels * (GAIN_ONE // 4) // light, -GAIN_ONE), MAX_GAIN)
 
 
+@kernel
+def _shows_same_pattern(s: State) -> bool:
+    textured = same = 0
+    for number in range(s.clear_count):
+        block, pairs = clear_sample(s, number)
+        before, now = off_mean(centroid(s, cluster_at(s, block, 0))[0]), off_mean(pairs[0])
+        marked = to_bits(abs(before) > TEXTURE)
+        textured += count_bits(marked)
+        same += count_bits(marked & to_bits((before ^ now) >= 0))
+    return 4 * same >= 3 * textured
+
+
 @stage
 def measure_gain(s: State) -> int:
     """The change of light as a fraction of GAIN_ONE.
@@ -54,25 +66,19 @@ def measure_gain(s: State) -> int:
     It is 0 unless three samples in four show some of it, and the samples still show the
     background's pattern, which they don't when someone has stepped in front of the lens.
     """
-    count = textured = same_pattern = 0
-    for sample in range(SAMPLES):
-        block = clear_sample(s, sample)
-        if block >= 0:
-            pairs, model = seen_pairs(s, block), centroid(s, cluster_at(s, block, 0))
-            s.measures[count] = _sample_gain(pairs, model)
-            count += 1
-            before, now = off_mean(model[0]), off_mean(pairs[0])
-            marked = to_bits(abs(before) > TEXTURE)
-            textured += count_bits(marked)
-            same_pattern += count_bits(marked & to_bits((before ^ now) >= 0))
+    count, gains = s.clear_count, s.measures
     if 8 * count < SAMPLES:  # too little background is in view: take the camera's word
         return s.exposure_change
-    gain = quantile(s.measures, count, 50)
-    if abs(gain) <= DEAD_BAND or (
-        4 * same_pattern < 3 * textured and gain * s.exposure_change <= 0
-    ):
+    for number in range(count):
+        block, pairs = clear_sample(s, number)
+        gains[number] = _sample_gain(pairs, centroid(s, cluster_at(s, block, 0)))
+    is_brighter = quantile_exceeds(gains, count, 50, DEAD_BAND)
+    if not is_brighter and quantile_exceeds(gains, count, 50, -DEAD_BAND - 1):
         return 0
-    weaker = quantile(s.measures, count, 25 if gain > 0 else 75)
+    gain = quantile(gains, count, 50)
+    if gain * s.exposure_change <= 0 and not _shows_same_pattern(s):
+        return 0
+    weaker = quantile(gains, count, 25 if is_brighter else 75)
     return gain if 16 * weaker * gain > gain * gain else 0
 
 
@@ -108,12 +114,10 @@ def _relight_cluster(s: State, at: int, gain: int, pairs: Pairs, visible: Flags)
 
 @stage
 def relight(s: State, gain: int) -> None:
-    for band in range(s.bands):
-        for column in range(s.columns):
-            fetch_tile(s, band, column)
-        for row in range(band * TILE_ROWS, (band + 1) * TILE_ROWS):
-            for block in range(row * s.pitch, row * s.pitch + s.columns):
-                pairs, visible = seen_pairs(s, block), ~s.near_mask[block]
-                for rank in range(s.ranks if has_other_backgrounds(s, block) else 1):
-                    _relight_cluster(s, cluster_at(s, block, rank), gain, pairs, to_flags(visible))
-                    visible = 0
+    fetch_all(s)
+    for row in range(s.bands * TILE_ROWS):
+        for block in range(row * s.pitch, row * s.pitch + s.columns):
+            pairs, visible = seen_pairs(s, block), ~s.near_mask[block]
+            for rank in range(s.ranks if has_other_backgrounds(s, block) else 1):
+                _relight_cluster(s, cluster_at(s, block, rank), gain, pairs, to_flags(visible))
+                visible = 0

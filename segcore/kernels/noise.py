@@ -7,9 +7,14 @@ as a reciprocal, the precision, so that a z-value costs one multiplication.
 from segcore.kernels.clock import SETTLE, timer_step
 from segcore.kernels.clusters import cluster_at
 from segcore.kernels.evidence import nearest_background
-from segcore.kernels.frame import seen_pairs
 from segcore.kernels.language import kernel, stage
-from segcore.kernels.samples import clear_sample, luma_distance, quantile, sample_place
+from segcore.kernels.samples import (
+    clear_sample,
+    luma_distance,
+    quantile,
+    quantile_exceeds,
+    sample_place,
+)
 from segcore.kernels.vectors import (
     largest,
     least,
@@ -72,21 +77,22 @@ def adapt_precision(s: State, at: int, z: Lanes, rate: Lanes) -> None:
 
 @kernel
 def _damping(mean_z: Shorts, count: int) -> int:
-    return ONE * USUAL_MEAN_Z // max(quantile(mean_z, count, 50), USUAL_MEAN_Z)
+    if not quantile_exceeds(mean_z, count, 50, USUAL_MEAN_Z):
+        return ONE
+    return ONE * USUAL_MEAN_Z // quantile(mean_z, count, 50)
 
 
 @stage
 def measure_unrest(s: State) -> None:
     """When most of the picture is noisier than it was, as at a keyframe, discount every z."""
     count = 0
-    for sample in range(SAMPLES):
-        block = clear_sample(s, sample)
-        if block >= 0:
-            luma, chroma, _ = nearest_background(s, block, seen_pairs(s, block))
-            luma, chroma = with_floors(s, block, luma, chroma)
-            s.measures[count] = total(least(luma, MAX_MEAN_Z)) // LANES
-            s.other_measures[count] = total(least(chroma, MAX_MEAN_Z)) // LANES
-            count += s.measures[count] < MAX_MEAN_Z * 7 // 8  # beyond that it is an object
+    for number in range(s.clear_count):
+        block, pairs = clear_sample(s, number)
+        luma, chroma, _ = nearest_background(s, block, pairs)
+        luma, chroma = with_floors(s, block, luma, chroma)
+        s.measures[count] = total(least(luma, MAX_MEAN_Z)) // LANES
+        s.other_measures[count] = total(least(chroma, MAX_MEAN_Z)) // LANES
+        count += s.measures[count] < MAX_MEAN_Z * 7 // 8  # beyond that it is an object
     s.luma_damping = s.chroma_damping = ONE
     if 8 * count >= SAMPLES:
         s.luma_damping = _damping(s.measures, count)
@@ -110,14 +116,12 @@ def measure_veil(s: State) -> None:
 @stage
 def measure_grain(s: State) -> None:
     """Smooth the frames while even the calmest parts of the picture are noisy, as at night."""
-    count = 0
-    for sample in range(SAMPLES):
-        block = clear_sample(s, sample)
-        if block >= 0:
-            s.measures[count] = total(least(luma_distance(s, block, block), 1024)) // LANES
-            count += 1
+    count = s.clear_count
+    for number in range(count):
+        block, pairs = clear_sample(s, number)
+        s.measures[number] = total(least(luma_distance(s, block, pairs), 1024)) // LANES
     limit = GRAINY_SMOOTHED_ABOVE if s.smoothing else GRAINY_ABOVE
-    if 8 * count >= SAMPLES and (quantile(s.measures, count, 15) > limit) != (s.smoothing > 0):
+    if 8 * count >= SAMPLES and quantile_exceeds(s.measures, count, 15, limit) != (s.smoothing > 0):
         s.grain_time += timer_step(s)
         if s.grain_time >= SETTLE:
             s.smoothing, s.grain_time = 1 - s.smoothing, 0

@@ -5,12 +5,13 @@ shows up as noise along edges and is learnt as such.
 """
 
 from segcore.kernels.clusters import centroid, cluster_at
-from segcore.kernels.frame import copy_block, seen_pairs
+from segcore.kernels.frame import scaled
 from segcore.kernels.language import kernel, stage
+from segcore.kernels.pixels import read_any
 from segcore.kernels.samples import luma_distance, off_mean, sample_place
 from segcore.kernels.vectors import least, load, times_fraction, to_flags, total, where
 from segcore.layout import LANES, LUMA_PRECISION, NOISE_BLOCK, SAMPLES
-from segcore.state import Lanes, State
+from segcore.state import Lanes, Pairs, State
 
 MISFIT_CAP = 640  # so that an object in a sample can't outweigh the rest
 STEADY_MISFIT = 40  # 5 levels a pair: below this there is nothing to look for
@@ -18,11 +19,10 @@ REQUIRED_PERCENT = 85
 
 
 @kernel
-def _shifted_sample(s: State, sample: int, x: int, y: int) -> int:
-    """Copy a sample, as if the picture had moved, to the first spare block. Returns its block."""
+def _shifted_sample(s: State, sample: int, x: int, y: int) -> tuple[int, Pairs]:
+    """A sample's block, and the frame there if the picture had moved."""
     row, column = sample_place(s, sample)
-    copy_block(s, 2 * LANES * column + x, row + y, s.columns)
-    return row * s.pitch + column
+    return row * s.pitch + column, scaled(read_any(s, 2 * LANES * column + x, row + y))
 
 
 @kernel
@@ -34,16 +34,16 @@ def _background_total(s: State, block: int, values: Lanes) -> int:
 def _misfit(s: State, x: int, y: int) -> int:
     misfit = 0
     for sample in range(SAMPLES):
-        block = _shifted_sample(s, sample, x, y)
-        misfit += _background_total(s, block, luma_distance(s, s.columns, block))
+        block, pairs = _shifted_sample(s, sample, x, y)
+        misfit += _background_total(s, block, luma_distance(s, block, pairs))
     return misfit
 
 
 @kernel
 def _total_z(s: State, sample: int, x: int, y: int) -> int:
     """Of the sample's pattern, whatever its brightness: a change of light is not a shift."""
-    block = _shifted_sample(s, sample, x, y)
-    pairs, model = seen_pairs(s, s.columns), centroid(s, cluster_at(s, block, 0))
+    block, pairs = _shifted_sample(s, sample, x, y)
+    model = centroid(s, cluster_at(s, block, 0))
     quarter_change = ((pairs[0] - model[0]) >> 2) + ((pairs[1] - model[1]) >> 2)
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
     return _background_total(

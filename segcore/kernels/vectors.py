@@ -94,13 +94,17 @@ def _define_memory(plane: Any, element: ir.Type) -> None:
     define(store, write, types.none, plane, _INT, LANES_T)
 
 
-def _deal(ways: int, plane: Any, element: ir.Type) -> Any:
+def _deal(ways: int) -> Any:
     def emit(builder: Any, base: Any, at: Any) -> list[Any]:
-        block = _read(builder, base, at, ir.VectorType(element, ways * LANES))
+        block = _read(builder, base, at, ir.VectorType(I8, ways * LANES))
         hands = [shuffle(builder, block, list(range(n, ways * LANES, ways))) for n in range(ways)]
-        return [builder.zext(hand, _VECTOR) if element == I8 else hand for hand in hands]
+        return [builder.zext(hand, _VECTOR) for hand in hands]
 
-    return primitive(emit, types.UniTuple(LANES_T, ways), plane, _INT)
+    return primitive(emit, types.UniTuple(LANES_T, ways), PLANES[Bytes], _INT)
+
+
+def _magnitude(builder: Any, lanes: Any) -> Any:
+    return _call(builder, f"llvm.abs.v{LANES}i16", _VECTOR, lanes, I1(0))
 
 
 def _reduction(name: str) -> Any:
@@ -130,16 +134,26 @@ def prefetch(plane: Bytes | Shorts | Bits, at: int) -> None:
 _define_operators()
 for _plane, _element in ((Bytes, I8), (Shorts, I16), (Bits, I16)):
     _define_memory(PLANES[_plane], _element)
-define(abs, lambda b, a: _call(b, f"llvm.abs.v{LANES}i16", _VECTOR, a, I1(0)), LANES_T, LANES_T)
+define(abs, _magnitude, LANES_T, LANES_T)
 
 Binary = Callable[[Operand, Operand], Lanes]
 least: Binary = _lanewise("smin")
 most: Binary = _lanewise("smax")
 add_saturating: Binary = _lanewise("sadd.sat")
+# abs(a - b), where that can't overflow. Knowing so saves NEON an instruction.
+distance: Binary = primitive(
+    lambda builder, a, b: _magnitude(builder, builder.sub(a, b, flags=["nsw"])),
+    LANES_T,
+    LANES_T,
+    LANES_T,
+)
 shift_down_bits: Binary = primitive(ir.IRBuilder.lshr, LANES_T, LANES_T, LANES_T)
 # a * b / 32768, rounded to nearest. `machine_code.py` defines it for each processor.
 times_fraction: Binary = primitive(
-    lambda builder, a, b: _call(builder, TIMES_FRACTION_NAME, _VECTOR, a, b), LANES_T, LANES_T, LANES_T
+    lambda builder, a, b: _call(builder, TIMES_FRACTION_NAME, _VECTOR, a, b),
+    LANES_T,
+    LANES_T,
+    LANES_T,
 )
 spread: Callable[[int], Lanes] = primitive(lambda _, lanes: lanes, LANES_T, LANES_T)
 where: Callable[[Flags, Operand, Operand], Lanes] = primitive(
@@ -163,8 +177,6 @@ any_of: Callable[[Flags], bool] = primitive(
 count_bits: Callable[[int], int] = primitive(ir.IRBuilder.ctpop, _INT, _INT)
 lowest_bit: Callable[[int], int] = primitive(lambda b, bits: b.cttz(bits, I1(0)), _INT, _INT)
 # Read interleaved elements and deal them out in turn, like cards.
-deal_2_bytes: Callable[[Bytes, int], tuple[Lanes, Lanes]] = _deal(2, PLANES[Bytes], I8)
-deal_4_bytes: Callable[[Bytes, int], tuple[Lanes, Lanes, Lanes, Lanes]] = _deal(
-    4, PLANES[Bytes], I8
-)
-deal_2_shorts: Callable[[Shorts, int], tuple[Lanes, Lanes]] = _deal(2, PLANES[Shorts], I16)
+deal_2_bytes: Callable[[Bytes, int], tuple[Lanes, Lanes]] = _deal(2)
+deal_4_bytes: Callable[[Bytes, int], tuple[Lanes, Lanes, Lanes, Lanes]] = _deal(4)
+deal_6_bytes: Callable[[Bytes, int], tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]] = _deal(6)

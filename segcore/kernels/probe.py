@@ -1,0 +1,114 @@
+"""Chooses the tiles that are looked at in full, from one row of each and the last mask.
+
+Most tiles of most frames go no further, so this only reads, and tries the heaviest cluster first.
+"""
+
+from segcore.kernels.clusters import deviations
+from segcore.kernels.evidence import combined_z, nearest_background
+from segcore.kernels.frame import fetch_tile, frame_levels, probe_row, scaled
+from segcore.kernels.language import kernel, stage
+from segcore.kernels.morphology import widen
+from segcore.kernels.pixels import prefetch_pixels
+from segcore.kernels.vectors import (
+    any_of,
+    load,
+    lowest_bit,
+    prefetch,
+    store,
+    times_fraction,
+    to_bits,
+    to_flags,
+    where,
+)
+from segcore.layout import (
+    ACTIVE,
+    CLUSTER_BLOCK,
+    EVIDENCE_ONE,
+    LANES,
+    NEIGHBOURHOOD,
+    NOISE_BLOCK,
+    ONE,
+    TILE_ROWS,
+    Z_ONE,
+)
+from segcore.state import Lanes, State
+
+# From a boundary on the neighbourhood's sum to the same boundary on one z-value.
+SUM_TO_Z = ONE * Z_ONE // (NEIGHBOURHOOD * EVIDENCE_ONE)
+BANDS_AHEAD = 2
+
+
+@kernel
+def _within_row(s: State, first: int) -> int:
+    """The lanes that are still in the row, of a vector of tiles from column `first` on."""
+    return (1 << min(s.columns - first, LANES)) - 1
+
+
+@kernel
+def _wake_near_mask(s: State, band: int) -> None:
+    for first in range(0, s.columns, LANES):
+        top = band * TILE_ROWS * s.pitch + first
+        near = load(s.near_mask, top) | load(s.near_mask, top + s.pitch)
+        near |= load(s.near_mask, top + 2 * s.pitch) | load(s.near_mask, top + 3 * s.pitch)
+        store(s.woken, band * s.pitch + first, where(to_flags(_within_row(s, first)), near, 0))
+
+
+@stage
+def _out_of_line(s: State, row: int, column: int, top: int) -> int:
+    """Two pairs side by side, or one far out: a lone pair just over the boundary is noise."""
+    block = row * s.pitch + column
+    luma, chroma, _ = nearest_background(s, block, scaled(frame_levels(s, row, column)))
+    z = combined_z(s, top, luma, chroma)
+    level = times_fraction(load(s.boundary, block * LANES), SUM_TO_Z)
+    over = to_bits(z > level)
+    woken = (over & (over >> 1)) | to_bits(z >> 1 > level)
+    return (woken | (woken << 1)) & s.watched[block]
+
+
+@kernel
+def _prefetch_block(s: State, row: int, column: int, top: int) -> None:
+    """Caches go cold between frames, and probe rows are too short for the processor to guess."""
+    block = row * s.pitch + column
+    prefetch_pixels(s, 2 * LANES * column, row)
+    prefetch(s.noise, block * NOISE_BLOCK)
+    prefetch(s.keenness, top * LANES)
+    for at in range(0, CLUSTER_BLOCK, 2 * LANES):
+        prefetch(s.clusters, block * CLUSTER_BLOCK + at)
+
+
+@stage
+def _probe_band(s: State, band: int) -> None:
+    row, ahead = probe_row(s, band), BANDS_AHEAD * TILE_ROWS
+    lowest_level = times_fraction(s.lowest_boundary, SUM_TO_Z)
+    for column in range(s.columns):
+        top = band * TILE_ROWS * s.pitch + column
+        _prefetch_block(s, row + ahead, column, top + ahead * s.pitch)
+        pairs = scaled(frame_levels(s, row, column))
+        luma, chroma = deviations(s, row * s.pitch + column, 0, pairs)
+        if any_of(combined_z(s, top, luma, chroma) > lowest_level):
+            s.woken[band * s.pitch + column] |= _out_of_line(s, row, column, top)
+
+
+@kernel
+def _woken_nearby(s: State, tile: int) -> Lanes:
+    return load(s.woken, tile - s.pitch) | load(s.woken, tile) | load(s.woken, tile + s.pitch)
+
+
+@stage
+def find_active_tiles(s: State) -> None:
+    for band in range(s.bands):
+        _wake_near_mask(s, band)
+        _probe_band(s, band)
+    s.active_count = 0
+    for band in range(s.bands):
+        for first in range(0, s.columns, LANES):
+            tile = band * s.pitch + first
+            left, right = _woken_nearby(s, tile - 1), _woken_nearby(s, tile + 1)
+            tiles = to_bits(widen(left, _woken_nearby(s, tile), right) != 0) & _within_row(s, first)
+            while tiles:
+                column = first + lowest_bit(tiles)
+                tiles &= tiles - 1
+                fetch_tile(s, band, column)
+                s.fetched[band * s.pitch + column] = ACTIVE
+                s.active[s.active_count] = band * TILE_ROWS * s.pitch + column
+                s.active_count += 1
