@@ -8,6 +8,7 @@ from segcore.state import State
 
 MATCH_Z = 2.5
 FIRST_NOISE_LEVELS = 12
+SELDOM_S = 2.5
 MIN_AREA = 0.0002  # of the picture
 
 
@@ -16,6 +17,7 @@ def set_default(state: State, settings: Settings) -> None:
     state.luma_limit = state.chroma_limit = round(MATCH_Z * layout.Z_ONE)
     state.min_area = max(3, round(MIN_AREA * state.width * state.height / 2))
     state.cleans_up = True
+    state.seldom = round(min(SELDOM_S, settings.absorb_after_s / 25) * layout.SECOND)
     # A weight that grows with the time constant T reaches w after -T ln(1 - w).
     needed = -math.log(1 - layout.BACKGROUND_WEIGHT / layout.ONE)
     state.absorb_time = round(settings.absorb_after_s / needed * layout.SECOND)

@@ -97,6 +97,7 @@ class State(ctypes.Structure):
     ranks: int
     first_precision: int
     absorb_time: int
+    seldom: int  # the time between updates of weights that barely move
     dither_period: int
     dither_step: int
     luma_limit: int
@@ -130,7 +131,6 @@ class State(ctypes.Structure):
     settling: int  # the time left
 
     # This frame's rates, for one turn of a row.
-    learns_every_row: int
     span: int
     follow_rate: int
     noise_rate: int
@@ -148,6 +148,7 @@ class State(ctypes.Structure):
     veil: int  # what fog or glare adds to every level, on the centroids' scale
     luma_damping: int
     chroma_damping: int
+    probed: Bytes  # one row's pixels
     gathered: Bytes  # one block's pixels, from the edge of the picture
     clear_count: int  # of the samples that show only background
     clear_blocks: Ints
@@ -160,6 +161,9 @@ class State(ctypes.Structure):
     woken: Bits  # one row a band
     active: Ints  # the top block of each active tile, in row order
     active_count: int
+    raw_blocks: Ints  # those of the active tiles that have foreground: each block, and its top
+    raw_count: int
+    to_update: Ints  # blocks whose clusters need the full update, and their unmatched pairs
     evidence: Bytes
     raw: Bits
     spare: Bits

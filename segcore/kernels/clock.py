@@ -19,7 +19,6 @@ SLOW_FRAMES = 2 * SECOND // 3
 # To change by 1. While the background is young they are quicker, in step with its youth.
 KEENNESS_FALL, KEENNESS_RISE = 3 * SECOND, 50 * SECOND
 YOUNG = 20 * SECOND
-SELDOM = 5 * SECOND // 2
 MAX_NOISE_RATE = 3 * ONE // 8
 
 
@@ -52,9 +51,10 @@ def is_young(s: State) -> bool:
 
 
 @kernel
-def _absorbed_by(s: State, time: int) -> int:
-    """A turn's rate can be under one unit. Differences of this total lose no remainder."""
-    return time * (ONE + 1) // s.absorb_time
+def _absorbed_in(s: State, span: int) -> int:
+    """This rate can be under one unit. As a difference of two totals it loses no remainder."""
+    now, before = s.clock * (ONE + 1), (s.clock - span) * (ONE + 1)
+    return min(now // s.absorb_time - before // s.absorb_time, MAX_RATE)
 
 
 @kernel
@@ -65,15 +65,19 @@ def has_ticked(s: State, interval: int) -> bool:
 
 @kernel
 def is_weighing_due(s: State, block: int) -> bool:
-    """True on one turn in each SELDOM, at a time of the block's own."""
-    return (s.clock + block * 1000) % SELDOM < s.span
+    """True on one turn in each `seldom`, at a time of the block's own."""
+    return (s.clock + block * 1000) % s.seldom < s.span
+
+
+@kernel
+def learns_every_row(s: State) -> bool:
+    return s.is_learning != 0 or s.elapsed > SLOW_FRAMES or s.settling > 0
 
 
 @kernel
 def advance_clock(s: State) -> int:
     """Move on to this frame's time. Returns the time since the probe rows last had their turn."""
     s.clock += s.elapsed
-    s.learns_every_row = s.is_learning or s.elapsed > SLOW_FRAMES or s.settling > 0
     last_turn, s.turn_times[s.frames % TILE_ROWS] = s.turn_times[s.frames % TILE_ROWS], s.clock
     return s.clock - last_turn
 
@@ -89,10 +93,11 @@ def set_rates(s: State, span: int, tile_span: int) -> None:
     s.follow_rate = max(share_of_way(span, FOLLOW), running_mean)
     s.noise_rate = min(max(share_of_way(span, NOISE), running_mean), MAX_NOISE_RATE)
     s.weight_rate = min(share_of_way(span, WEIGHT), MAX_RATE)
-    s.seldom_weight_rate = min(share_of_way(max(span, SELDOM), WEIGHT), MAX_RATE)
-    s.absorb_rate = min(_absorbed_by(s, s.clock) - _absorbed_by(s, s.clock - span), MAX_RATE)
+    rare_span = max(span, s.seldom)
+    s.seldom_weight_rate = min(share_of_way(rare_span, WEIGHT), MAX_RATE)
+    s.absorb_rate = _absorbed_in(s, rare_span)
     # At first nobody knows whether foreground is an object or water.
-    s.covered_noise_rate = s.noise_rate // 2 if s.is_learning else s.absorb_rate
+    s.covered_noise_rate = s.noise_rate // 2 if s.is_learning else _absorbed_in(s, span)
     haste = max(16 * YOUNG // (s.clock + 1), 16)
     s.keenness_fall = min(KEEN_ONE * tile_span * haste // (16 * KEENNESS_FALL), KEEN_ONE)
     s.keenness_rise = min(KEEN_ONE * tile_span * haste // (16 * KEENNESS_RISE), KEEN_ONE // 8)

@@ -5,8 +5,9 @@ Light makes the background's edges stronger or weaker but *keeps* them. Somethin
 """
 
 from segcore.kernels.calm import keenness, magnified
+from segcore.kernels.clock import learns_every_row
 from segcore.kernels.clusters import centroid, cluster_at
-from segcore.kernels.frame import seen_pairs
+from segcore.kernels.frame import probe_row, seen_pairs
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.shadows import cannot_be_shade
 from segcore.kernels.vectors import (
@@ -27,7 +28,6 @@ from segcore.layout import (
     NEAR_BLACK,
     NOISE_BLOCK,
     ONE,
-    TILE_ROWS,
 )
 from segcore.state import Lanes, Operand, Pairs, Shorts, State
 
@@ -154,17 +154,18 @@ def _could_be_displaced(s: State, at: int) -> int:
 def compare_edges(s: State) -> None:
     """Fill in the edge planes for the foreground in `raw`."""
     s.kept_minus_lost = 0
-    for tile in range(s.active_count):
-        for row in range(TILE_ROWS):
-            block = s.active[tile] + row * s.pitch
-            raw = s.raw[block]
-            if raw:
-                new, kept, lost = _luma_edges(s, block, s.active[tile])
-                new |= _new_colour_edges(s, block)
-                kept &= raw & s.inner[block]
-                s.new_edges[block], s.kept_edges[block] = new & raw, kept
-                # A lost edge shows that something has come, but not that it is still there.
-                s.spare[block] = (new | (lost & ~s.mask[block])) & raw
-                s.kept_minus_lost += count_bits(kept) - count_bits(lost & raw)
-                s.solid[block] = cannot_be_shade(s, block * LANES) & raw
-                s.displaced[block] = _could_be_displaced(s, block * LANES)
+    for listed in range(s.raw_count):
+        block, top = s.raw_blocks[2 * listed], s.raw_blocks[2 * listed + 1]
+        raw = s.raw[block]
+        new, kept, lost = _luma_edges(s, block, top)
+        if raw & ~new:
+            new |= _new_colour_edges(s, block)
+        kept &= raw & s.inner[block]
+        s.new_edges[block], s.kept_edges[block] = new & raw, kept
+        # A lost edge shows that something has come, but not that it is still there.
+        s.spare[block] = (new | (lost & ~s.mask[block])) & raw
+        s.kept_minus_lost += count_bits(kept) - count_bits(lost & raw)
+        s.solid[block] = cannot_be_shade(s, block * LANES) & raw
+        # Only learning asks, and only about the row whose turn it is.
+        if block == top + probe_row(s, 0) * s.pitch or learns_every_row(s):
+            s.displaced[block] = _could_be_displaced(s, block * LANES)

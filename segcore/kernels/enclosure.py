@@ -7,7 +7,7 @@ one doesn't, even where it touches an object. The border of the watched area is 
 
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.vectors import count_bits
-from segcore.layout import LANES, TILE_ROWS
+from segcore.layout import LANES
 from segcore.state import Bits, State
 
 ALL = (1 << LANES) - 1
@@ -42,24 +42,15 @@ def _shelter(s: State, block: int, vertical: Bits, sideways: Bits, forwards: boo
 @stage
 def keep_enclosed(s: State) -> None:
     """Remove from `raw` what has walls on fewer than three sides, or two if it was foreground."""
-    for tile in range(s.active_count):
-        for row in range(TILE_ROWS):
-            first = s.active[tile] + row * s.pitch
-            if s.raw[first]:
-                _shelter(s, first, s.walled_above, s.walled_left, True)
-            last = s.active[s.active_count - 1 - tile] + (TILE_ROWS - 1 - row) * s.pitch
-            if s.raw[last]:
-                _shelter(s, last, s.walled_below, s.walled_right, False)
-    for tile in range(s.active_count):
-        for row in range(TILE_ROWS):
-            block = s.active[tile] + row * s.pitch
-            if s.raw[block]:
-                above, below = s.walled_above[block], s.walled_below[block]
-                left, right = s.walled_left[block], s.walled_right[block]
-                an_axis, each_axis = (
-                    (above & below) | (left & right),
-                    (above | below) & (left | right),
-                )
-                s.raw[block] &= (an_axis & each_axis) | ((an_axis | each_axis) & s.mask[block])
-                s.enclosed_area += count_bits(s.raw[block])
-                s.fresh_area += count_bits(s.raw[block] & ~s.near_mask[block])
+    for listed in range(s.raw_count):
+        _shelter(s, s.raw_blocks[2 * listed], s.walled_above, s.walled_left, True)
+        last = s.raw_blocks[2 * (s.raw_count - 1 - listed)]
+        _shelter(s, last, s.walled_below, s.walled_right, False)
+    for listed in range(s.raw_count):
+        block = s.raw_blocks[2 * listed]
+        above, below = s.walled_above[block], s.walled_below[block]
+        left, right = s.walled_left[block], s.walled_right[block]
+        an_axis, each_axis = (above & below) | (left & right), (above | below) & (left | right)
+        s.raw[block] &= (an_axis & each_axis) | ((an_axis | each_axis) & s.mask[block])
+        s.enclosed_area += count_bits(s.raw[block])
+        s.fresh_area += count_bits(s.raw[block] & ~s.near_mask[block])

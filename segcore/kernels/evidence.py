@@ -100,8 +100,8 @@ def neighbourhood_sums(s: State, top: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
 
 @stage
 def decide(s: State) -> int:
-    """Set `raw`, which is clear, to the foreground. Returns its number of pairs."""
-    found = 0
+    """Set `raw`, which is clear, to the foreground, and list its blocks. Returns its number of pairs."""
+    found = s.raw_count = 0
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
@@ -113,6 +113,9 @@ def decide(s: State) -> int:
             block = s.active[tile] + row * s.pitch
             s.raw[block] = to_bits(sums[row] > load(s.boundary, block * LANES))
             found += count_bits(s.raw[block])
+            s.raw_blocks[2 * s.raw_count] = block
+            s.raw_blocks[2 * s.raw_count + 1] = s.active[tile]
+            s.raw_count += s.raw[block] != 0
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             forget_block(s, s.active[tile] + row * s.pitch)

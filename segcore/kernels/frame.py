@@ -60,6 +60,18 @@ def store_levels(plane: Bytes, block: int, levels: Pairs) -> None:
     store(plane, at + CR, levels[3])
 
 
+@stage
+def read_row(s: State, row: int, plane: Bytes, block: int) -> None:
+    """Copy a row into `plane` from `block` on. With no call in it, the usual loop is far faster."""
+    first = 0
+    if is_plain(s, 0) and s.shake_x == 0 and not s.smoothing:
+        first, y = s.width // (2 * LANES), min(max(row + s.shake_y, 0), s.height - 1)
+        for column in range(first):
+            store_levels(plane, block + column, read_plain(s, 2 * LANES * column, y))
+    for column in range(first, s.columns):
+        store_levels(plane, block + column, frame_levels(s, row, column))
+
+
 @kernel
 def stored_pairs(plane: Bytes, block: int) -> Pairs:
     at = block * FRAME_BLOCK

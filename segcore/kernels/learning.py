@@ -9,16 +9,14 @@ stays foreground for ever:
 """
 
 from segcore.kernels.calm import adapt_keenness, find_doubt
-from segcore.kernels.clock import advance_clock, is_weighing_due, set_rates
+from segcore.kernels.clock import advance_clock, is_weighing_due, learns_every_row, set_rates
 from segcore.kernels.clusters import NEW_WEIGHT, adapt_centroid, cluster_at, update
 from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import (
     fetch_all,
-    frame_levels,
     probe_row,
-    scaled,
+    read_row,
     seen_pairs,
-    store_levels,
 )
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.noise import adapt_precision, with_floors
@@ -33,7 +31,7 @@ from segcore.layout import (
     TILE_ROWS,
     WEIGHT,
 )
-from segcore.state import Flags, Pairs, State
+from segcore.state import State
 
 # One outlier may at most count as this much noise.
 Z_CAP = 384
@@ -42,27 +40,27 @@ QUIET_TURN = 3 * SECOND // 4  # a row of a quiet tile learns no more often than 
 
 
 @stage
-def _update_clusters(s: State, block: int, weight_rate: int, unmatched: int) -> None:
-    """The heaviest centroid has already followed, where it matched."""
-    weight_rates = where(to_flags(s.near_mask[block]), s.absorb_rate, weight_rate)
-    centroid_rates = where(to_flags(unmatched), s.follow_rate, 0)
-    update(s, block, seen_pairs(s, block), weight_rates, centroid_rates)
+def _update_clusters(s: State, block: int, unmatched: int) -> None:
+    """Weights that barely move, under foreground or where all is as usual, are seldom updated."""
+    covered, is_due = s.near_mask[block], is_weighing_due(s, block)
+    if is_due or unmatched & ~covered:
+        rate = s.weight_rate if unmatched & ~covered else s.seldom_weight_rate
+        weight_rates = where(to_flags(covered), s.absorb_rate if is_due else 0, rate)
+        # The heaviest centroid has already followed, where it matched.
+        centroid_rates = where(to_flags(unmatched), s.follow_rate, 0)
+        update(s, block, seen_pairs(s, block), weight_rates, centroid_rates)
 
 
 @kernel
-def _weigh(s: State, block: int, is_heaviest: Flags) -> None:
-    """Where all matched the heaviest cluster, the others only fade. That can wait."""
-    has_others = load(s.clusters, cluster_at(s, block, 0) + WEIGHT) < ONE - NEW_WEIGHT
-    if not any_of(has_others | ~is_heaviest):
-        return
-    if any_of(~is_heaviest):
-        _update_clusters(s, block, s.weight_rate, to_bits(~is_heaviest))
-    elif is_weighing_due(s, block):
-        _update_clusters(s, block, s.seldom_weight_rate, 0)
+def _update_listed(s: State, count: int) -> None:
+    for at in range(0, 2 * count, 2):
+        _update_clusters(s, s.to_update[at], s.to_update[at + 1])
 
 
 @kernel
-def _learn_block(s: State, block: int, top: int, pairs: Pairs, is_quiet: bool) -> None:
+def _learn_block(s: State, block: int, top: int, is_quiet: bool, listed: int) -> int:
+    """Adapt the heaviest cluster and the noise. Lists the block if its other clusters matter."""
+    pairs = seen_pairs(s, block)
     luma, chroma, is_heaviest = nearest_background(s, block, pairs)
     is_heaviest &= most(luma, chroma) <= s.luma_limit  # what is far off starts a cluster
     covered = 0 if is_quiet else s.near_mask[block]
@@ -84,38 +82,52 @@ def _learn_block(s: State, block: int, top: int, pairs: Pairs, is_quiet: bool) -
     luma, chroma = with_floors(s, block, luma, chroma)
     adapt_precision(s, block * NOISE_BLOCK + LUMA_PRECISION, least(luma, z_cap), noise_rate)
     adapt_precision(s, block * NOISE_BLOCK + CHROMA_PRECISION, least(chroma, z_cap), noise_rate)
-    _weigh(s, block, is_heaviest)
+    has_others = load(s.clusters, cluster_at(s, block, 0) + WEIGHT) < ONE - NEW_WEIGHT
+    if not any_of(has_others | ~is_heaviest):
+        return listed
+    s.to_update[2 * listed], s.to_update[2 * listed + 1] = block, to_bits(~is_heaviest)
+    return listed + 1
 
 
 @stage
-def _learn_fetched(s: State, block: int, top: int) -> None:
-    _learn_block(s, block, top, seen_pairs(s, block), False)
+def _learn_row(s: State, row: int) -> None:
+    listed, first, first_top = 0, row * s.pitch, (row & -TILE_ROWS) * s.pitch
+    for column in range(s.columns):
+        listed = _learn_block(s, first + column, first_top + column, False, listed)
+    _update_listed(s, listed)
+
+
+@stage
+def _learn_active_tiles(s: State) -> None:
+    listed = 0
+    for tile in range(s.active_count):
+        top = s.active[tile]
+        listed = _learn_block(s, top + probe_row(s, 0) * s.pitch, top, False, listed)
+    _update_listed(s, listed)
 
 
 @stage
 def _learn_quiet_band(s: State, band: int) -> None:
-    row = probe_row(s, band)
+    listed, first, first_top = 0, probe_row(s, band) * s.pitch, band * TILE_ROWS * s.pitch
+    read_row(s, probe_row(s, band), s.seen, first)
     for column in range(s.columns):
         if s.fetched[band * s.pitch + column] != ACTIVE:
-            block, levels = row * s.pitch + column, frame_levels(s, row, column)
-            store_levels(s.seen, block, levels)
-            _learn_block(s, block, band * TILE_ROWS * s.pitch + column, scaled(levels), True)
+            listed = _learn_block(s, first + column, first_top + column, True, listed)
+    _update_listed(s, listed)
 
 
 @stage
 def learn(s: State) -> None:
     """Learn from the probe rows, or from every row when there is no time to take turns."""
     round_span = advance_clock(s)
-    if s.learns_every_row:
+    if learns_every_row(s):
         fetch_all(s)
         set_rates(s, s.elapsed, s.elapsed // TILE_ROWS)
         for row in range(s.bands * TILE_ROWS):
-            for block in range(row * s.pitch, row * s.pitch + s.columns):
-                _learn_fetched(s, block, block - (row & (TILE_ROWS - 1)) * s.pitch)
+            _learn_row(s, row)
         return
     set_rates(s, round_span, s.elapsed)
-    for tile in range(s.active_count):
-        _learn_fetched(s, s.active[tile] + probe_row(s, 0) * s.pitch, s.active[tile])
+    _learn_active_tiles(s)
     # Bands take turns too, and make up for it. At first the running means need every sample.
     rounds = min(QUIET_TURN, s.clock // 8) // max(round_span, 1000) + 1
     set_rates(s, rounds * round_span, rounds * s.elapsed)

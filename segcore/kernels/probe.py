@@ -5,7 +5,7 @@ Most tiles of most frames go no further, so this only reads, and tries the heavi
 
 from segcore.kernels.clusters import deviations
 from segcore.kernels.evidence import combined_z, nearest_background
-from segcore.kernels.frame import fetch_tile, frame_levels, probe_row, scaled
+from segcore.kernels.frame import fetch_tile, probe_row, read_row, stored_pairs
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.morphology import widen
 from segcore.kernels.pixels import prefetch_pixels
@@ -31,7 +31,7 @@ from segcore.layout import (
     TILE_ROWS,
     Z_ONE,
 )
-from segcore.state import Lanes, State
+from segcore.state import Lanes, Pairs, State
 
 # From a boundary on the neighbourhood's sum to the same boundary on one z-value.
 SUM_TO_Z = ONE * Z_ONE // (NEIGHBOURHOOD * EVIDENCE_ONE)
@@ -53,11 +53,10 @@ def _wake_near_mask(s: State, band: int) -> None:
         store(s.woken, band * s.pitch + first, where(to_flags(_within_row(s, first)), near, 0))
 
 
-@stage
-def _out_of_line(s: State, row: int, column: int, top: int) -> int:
+@kernel
+def _out_of_line(s: State, block: int, top: int, pairs: Pairs) -> int:
     """Two pairs side by side, or one far out: a lone pair just over the boundary is noise."""
-    block = row * s.pitch + column
-    luma, chroma, _ = nearest_background(s, block, scaled(frame_levels(s, row, column)))
+    luma, chroma, _ = nearest_background(s, block, pairs)
     z = combined_z(s, top, luma, chroma)
     level = times_fraction(load(s.boundary, block * LANES), SUM_TO_Z)
     over = to_bits(z > level)
@@ -79,14 +78,15 @@ def _prefetch_block(s: State, row: int, column: int, top: int) -> None:
 @stage
 def _probe_band(s: State, band: int) -> None:
     row, ahead = probe_row(s, band), BANDS_AHEAD * TILE_ROWS
+    read_row(s, row, s.probed, 0)
     lowest_level = times_fraction(s.lowest_boundary, SUM_TO_Z)
     for column in range(s.columns):
         top = band * TILE_ROWS * s.pitch + column
         _prefetch_block(s, row + ahead, column, top + ahead * s.pitch)
-        pairs = scaled(frame_levels(s, row, column))
+        pairs = stored_pairs(s.probed, column)
         luma, chroma = deviations(s, row * s.pitch + column, 0, pairs)
         if any_of(combined_z(s, top, luma, chroma) > lowest_level):
-            s.woken[band * s.pitch + column] |= _out_of_line(s, row, column, top)
+            s.woken[band * s.pitch + column] |= _out_of_line(s, row * s.pitch + column, top, pairs)
 
 
 @kernel

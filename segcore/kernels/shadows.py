@@ -11,7 +11,7 @@ Only the published mask is cut. The model goes on treating the shadow as covered
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.morphology import clear
 from segcore.kernels.runs import count_span, paint_span, region_of, run_at, span_bits
-from segcore.kernels.vectors import load, store, to_bits
+from segcore.kernels.vectors import load, to_bits
 from segcore.layout import (
     AREA,
     LANES,
@@ -42,23 +42,19 @@ def cannot_be_shade(s: State, at: int) -> int:
     return to_bits(recoloured | (now > before + BRIGHTER_LEVELS) | (now * DARKEST_SHARE < before))
 
 
-@stage
-def _spread_solid(s: State) -> None:
-    """Flood `solid` down and then up the mask's columns."""
+@kernel
+def _flood_run(s: State, run: int, step: int) -> None:
+    """Make solid what is below (or above) something solid, or at the foot of a tall column."""
+    if s.regions[region_of(s, run) + SHADOW] == 0:
+        return
+    row, start, end = run_at(s, run)
     third = s.height // (3 * TALL_SHARE) * s.pitch
-    for row in range(s.height):
-        for at in range(row * s.pitch, row * s.pitch + s.columns, LANES):
-            solid = load(s.solid, at) | load(s.solid, at - s.pitch)
-            if at >= 3 * third:
-                solid |= (
-                    load(s.mask, at - third)
-                    & load(s.mask, at - 2 * third)
-                    & load(s.mask, at - 3 * third)
-                )
-            store(s.solid, at, solid & load(s.mask, at))
-    for row in range(s.height - 1, -1, -1):
-        for at in range(row * s.pitch, row * s.pitch + s.columns, LANES):
-            store(s.solid, at, (load(s.solid, at) | load(s.solid, at + s.pitch)) & load(s.mask, at))
+    for column in range(start >> 4, (end + LANES - 1) >> 4):
+        block = row * s.pitch + column
+        solid = s.solid[block - step]
+        if step > 0 and block >= 3 * third:
+            solid |= s.mask[block - third] & s.mask[block - 2 * third] & s.mask[block - 3 * third]
+        s.solid[block] |= solid & span_bits(column, start, end)
 
 
 @kernel
@@ -81,13 +77,30 @@ def _is_cut(s: State, region: int) -> bool:
 
 
 @stage
-def cut_shadows(s: State) -> bool:
-    """If there is any to cut, put the mask without it in `spare` and return True."""
-    _spread_solid(s)
+def _measure_shadows(s: State) -> bool:
+    """Returns whether any run stands to lose anything."""
+    for region in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
+        s.regions[region + SHADOW] = s.regions[region + SHADOW_LENGTH] = 0
+    found = False
     for run in range(s.run_count):
         region, shadow = region_of(s, run), _shadow_in(s, run)
-        s.regions[region + SHADOW] += shadow
-        s.regions[region + SHADOW_LENGTH] = max(s.regions[region + SHADOW_LENGTH], shadow)
+        if shadow:
+            found = True
+            s.regions[region + SHADOW] += shadow
+            s.regions[region + SHADOW_LENGTH] = max(s.regions[region + SHADOW_LENGTH], shadow)
+    return found
+
+
+@stage
+def cut_shadows(s: State) -> bool:
+    """If there is any to cut, put the mask without it in `spare` and return True."""
+    if not _measure_shadows(s):
+        return False
+    for run in range(s.run_count):
+        _flood_run(s, run, s.pitch)
+    for run in range(s.run_count - 1, -1, -1):
+        _flood_run(s, run, -s.pitch)
+    _measure_shadows(s)
     cuts = False
     for region in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
         cuts |= _is_cut(s, region)

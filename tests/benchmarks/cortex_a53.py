@@ -1,40 +1,40 @@
 """Estimate the segmenter's cycles on a Cortex-A53, the core of a Pi 3 and a Zero 2 W.
 
-QEMU records the instructions of one 640x480 frame, and llvm-mca runs them through its model of the
-core. The model has no cache misses and no mispredicted branches, so these are lower bounds.
-It needs root, mmdebstrap, qemu-user-static and llvm.
+The kernels are compiled for that core, and linked with the segmenter's memory as it is before a
+640x480 frame. QEMU records the instructions of that frame, and llvm-mca runs them through its model
+of the core. The model has no cache misses and no mispredicted branches, so these are lower bounds.
+It needs binutils-aarch64-linux-gnu, qemu-user-static and llvm.
 """
 
 import argparse
+import os
 import re
 import subprocess
+import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.segmenter import footage
-from tests.system import debian
-from tests.system.test_aarch64 import emulating
+import segcore
+from tests.benchmarks.segmenter import FPS, footage
 
-WIDTH, HEIGHT, FRAMES = 640, 480, 72
-# The last frame goes through a second copy of the kernels, and only that copy is traced.
-GUEST = """
-import ctypes, os, shutil, sys
-import numpy as np, segcore
-sys.executable = os.environ["EMULATED_PYTHON"]
-copy = shutil.copy(segcore.prepare_kernels(), sys.argv[1] + "/traced.so")
-traced = segcore.native._ENTRY(("segcore_run", ctypes.CDLL(copy)))
-print(next(line for line in open("/proc/self/maps") if copy in line).split("-")[0])
-*frames, last = np.load(sys.argv[1] + "/frames.npy")
-segmenter = segcore.Segmenter(last.shape[1], last.shape[0], 10)
-for frame in frames:
-    segmenter.apply(frame)
-unused = (ctypes.c_void_p * 1)()
-segmenter._run = lambda state: traced(unused, unused, state)
-segmenter.apply(last)
+WIDTH, HEIGHT = 640, 480
+TRACED_FRAMES = 110, 165, 220, 275  # one for each row of a tile
+# Calls the kernels once, and writes out the state that they leave.
+PROGRAM = """
+    .globl _start, memset
+_start:
+    ldr x0, =unused; mov x1, x0; ldr x2, =state; bl segcore_run
+    mov x0, 1; ldr x1, =state; ldr x2, =state_end; sub x2, x2, x1; mov x8, 64; svc 0
+    mov x0, 0; mov x8, 93; svc 0
+memset:
+    cbz x2, 1f; sub x2, x2, 1; strb w1, [x0, x2]; b memset
+1:  ret
+    .data
+unused: .quad 0
 """
 JUMPS = re.compile(r"(b|bl|br|blr|ret|b\.\w+|[ct]bn?z)\b")
 
@@ -53,9 +53,9 @@ def instructions(listing):
     return found
 
 
-def executed(log, base, code):
+def executed(log, code):
     """QEMU logs where each straight stretch begins. Walk it to its jump, or to the next one."""
-    starts = [int(pc, 16) - base for pc in re.findall(r"\[\w+/(\w+)/", log)]
+    starts = [int(pc, 16) for pc in re.findall(r"\[\w+/(\w+)/", log)]
     for address, following in pairwise([*starts, None]):
         while address in code:
             yield code[address]
@@ -70,33 +70,74 @@ def cycles(lines):
     return int(re.search(r"Total Cycles: +(\d+)", report)[1])
 
 
-def estimate(folder, environment, load):
-    def emulate(*command, **more):
-        return subprocess.check_output(command, env=environment | more, text=True)
+def cross_compile(folder):
+    source, python = folder / "kernels.ll", (sys.executable, "-m")
+    subprocess.run([*python, "segcore.kernels", source], check=True)
+    subprocess.run(
+        [*python, "segcore.machine_code", source, folder / "kernels.o", "aarch64-linux-gnu"],
+        env=os.environ | {"NUMBA_CPU_NAME": "cortex-a53", "NUMBA_CPU_FEATURES": "+neon"},
+        check=True,
+    )
 
-    np.save(folder / "frames.npy", np.stack(list(footage(load, WIDTH, HEIGHT, FRAMES))))
-    guest, log = (folder / "python", "-c", GUEST, folder), folder / "trace.log"
-    tracing = {"QEMU_LOG": "exec,nochain", "QEMU_LOG_FILENAME": str(log)}
-    emulate(*guest)  # compiles, if it must
-    base = int(emulate(*guest, **tracing, QEMU_DFILTER="0+1"), 16)
-    span = f"{base:#x}+{(folder / 'traced.so').stat().st_size:#x}"
-    assert int(emulate(*guest, **tracing, QEMU_DFILTER=span), 16) == base
-    code = instructions(emulate(folder / "objdump", "-d", folder / "traced.so"))
+
+def memory_as_assembly(folder, segmenter, frame):
+    """The planes with their margins, and a state that points to them."""
+    state, lines, symbols = segmenter._state, [], {}
+    for name, plane in (segmenter._workspace._planes | {"luma": frame}).items():
+        whole = plane if name == "luma" else plane.base
+        (folder / name).write_bytes(whole.tobytes())
+        lines += [".balign 64", f'{name}: .incbin "{name}"']
+        symbols[name] = f"{name} + {plane.ctypes.data - whole.ctypes.data}"
+    fields = (f".quad {symbols.get(name, getattr(state, name))}" for name, _ in state._fields_)
+    return "\n".join([*lines, ".balign 64", "state:", *fields, "state_end:", ""])
+
+
+def trace(folder, segmenter, frame):
+    """Apply the frame, here and under QEMU. Returns the instructions that each stage ran there."""
+
+    def run(*command):
+        return subprocess.check_output(command, cwd=folder)
+
+    def save_and_run(address):
+        (folder / "frame.s").write_text(PROGRAM + memory_as_assembly(folder, segmenter, frame))
+        kernels(address)
+
+    kernels, segmenter._run = segmenter._run, save_and_run
+    segmenter.apply(frame)
+    segmenter._run = kernels
+    run("aarch64-linux-gnu-as", "-o", "frame.o", "frame.s")
+    run("aarch64-linux-gnu-ld", "-z", "noexecstack", "-o", "frame", "frame.o", "kernels.o")
+    left = run("qemu-aarch64-static", "-cpu", "cortex-a53", "-d", "exec,nochain", "-D", "log", "frame")
+    there = type(segmenter._state).from_buffer_copy(left)
+    for name in ("frames", "active_count", "enclosed_area", "run_count", "blob_count"):
+        assert getattr(there, name) == getattr(segmenter._state, name), f"{name} differs on Arm"
+    code = instructions(run("aarch64-linux-gnu-objdump", "-d", "frame").decode())
     stages = defaultdict(list)
-    for name, text in executed(log.read_text(), base, code):
+    for name, text in executed((folder / "log").read_text(), code):
         stages[name].append(text)
-    return {name: cycles(lines) / (WIDTH * HEIGHT) for name, lines in stages.items()}
+    return stages
+
+
+def estimate(folder, load, traced_frames=TRACED_FRAMES):
+    """Cycles a pixel, by stage."""
+    segmenter, by_stage = segcore.Segmenter(WIDTH, HEIGHT, FPS), Counter()
+    for number, frame in enumerate(footage(load, WIDTH, HEIGHT, max(traced_frames) + 1)):
+        if number not in traced_frames:
+            segmenter.apply(frame)
+            continue
+        for name, lines in trace(folder, segmenter, np.ascontiguousarray(frame)).items():
+            by_stage[name] += cycles(lines) / (WIDTH * HEIGHT * len(traced_frames))
+    return by_stage
 
 
 def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as name:
-        environment = emulating(debian.tree("arm64", "qemu-aarch64-static"), Path(name))
+        cross_compile(Path(name))
         for load in ("quiet", "busy"):
-            by_stage = estimate(Path(name), environment, load)
-            largest = sorted(by_stage.items(), key=lambda item: -item[1])[:8]
-            print(f"{load}: {sum(by_stage.values()):.2f} cycles a pixel, of which", flush=True)
-            print(*(f"  {each:5.2f} {stage}" for stage, each in largest), sep="\n")
+            by_stage = estimate(Path(name), load)
+            print(f"{load}: {by_stage.total():.2f} cycles a pixel, of which", flush=True)
+            print(*(f"  {each:5.2f} {stage}" for stage, each in by_stage.most_common(8)), sep="\n")
 
 
 if __name__ == "__main__":
