@@ -66,15 +66,15 @@ class Result:
 def _blob(row: list[int]) -> Blob:
     pixels, left, top, right, bottom, sum_x, sum_y, contrast, moving_per_mille = row[:9]
     edge_pairs, difference, unexplained, added_light = row[layout.EDGE_PAIRS :]
-    box, centre = (left, top, right - left, bottom - top), (sum_x / pixels, sum_y / pixels)
     difference = difference or 1
-    return Blob(
-        box,
+    fields = (
+        (left, top, right - left, bottom - top),
         pixels,
-        centre,
+        (sum_x / pixels, sum_y / pixels),
         contrast / pixels,
         moving_per_mille / 1000,
         unexplained / difference,
         added_light / difference,
         2 * edge_pairs / pixels**0.5,
     )
+    return tuple.__new__(Blob, fields)  # a named tuple's own constructor is Python code

@@ -161,6 +161,8 @@ class State(ctypes.Structure):
     woken: Bits  # one row a band
     active: Ints  # the top block of each active tile, in row order
     active_count: int
+    first_block: int  # the rows of the active tiles and a band more each way: bit planes are
+    end_block: int  # worked on only there
     raw_blocks: Ints  # those of the active tiles that have foreground: each block, and its top
     raw_count: int
     to_update: Ints  # blocks whose clusters need the full update, and their unmatched pairs

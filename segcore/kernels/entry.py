@@ -7,7 +7,7 @@ from segcore.kernels.frame import fetch_all, forget_fetched, seen_pairs
 from segcore.kernels.ghosts import learn_ghosts
 from segcore.kernels.language import stage
 from segcore.kernels.learning import learn
-from segcore.kernels.morphology import block_count, clear, dilate, erode
+from segcore.kernels.morphology import block_count, clear, cover_bands, dilate, erode
 from segcore.kernels.probe import find_active_tiles
 from segcore.kernels.samples import take_samples
 from segcore.kernels.shake import find_shake
@@ -71,7 +71,7 @@ def _publish(s: State) -> None:
 @stage
 def _learn_attached_ghosts(s: State) -> None:
     if regions.find_attached_ghosts(s):
-        for at in range(0, block_count(s), LANES):
+        for at in range(s.first_block, s.end_block, LANES):
             for plane in (s.raw, s.mask):
                 store(plane, at, load(plane, at) & ~load(s.ghosts, at))
         learn_ghosts(s)
@@ -185,6 +185,7 @@ def run(s: State) -> None:
         learn_ghosts(s)
         return
     s.run_count = s.blob_count = s.gain = s.enclosed_area = s.fresh_area = s.is_quiet = 0
+    cover_bands(s, 0, s.bands)
     if s.task == CLEAN_UP:
         _clean_up_as_paper(s)
         return

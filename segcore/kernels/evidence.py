@@ -6,7 +6,7 @@ docs/algorithm.md derives it.
 from segcore.kernels.calm import keenness, magnified
 from segcore.kernels.clusters import cluster_at, deviations
 from segcore.kernels.edges import note_tones
-from segcore.kernels.frame import seen_pairs
+from segcore.kernels.frame import fetch_tile, prefetch_block, seen_pairs, tile_place
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.vectors import (
     any_of,
@@ -14,6 +14,7 @@ from segcore.kernels.vectors import (
     least,
     load,
     most,
+    prefetch,
     store,
     times_fraction,
     to_bits,
@@ -21,8 +22,10 @@ from segcore.kernels.vectors import (
     where,
 )
 from segcore.layout import (
+    ACTIVE,
     BACKGROUND_WEIGHT,
     EVIDENCE_ONE,
+    FRAME_BLOCK,
     LANES,
     ONE,
     TILE_ROWS,
@@ -32,6 +35,7 @@ from segcore.state import Flags, Lanes, Pairs, State
 
 EVIDENCE_CAP = 64
 LAST_MASK_BONUS = 8
+TILES_AHEAD = 2
 
 
 @kernel
@@ -98,25 +102,47 @@ def neighbourhood_sums(s: State, top: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     )
 
 
+@kernel
+def _prefetch_tile(s: State, top: int) -> None:
+    band, column = tile_place(s, top)
+    for row in range(band * TILE_ROWS, (band + 1) * TILE_ROWS):
+        prefetch_block(s, row, column)
+        prefetch(s.seen, (row * s.pitch + column) * FRAME_BLOCK)
+        prefetch(s.boundary, (row * s.pitch + column) * LANES)
+
+
+@stage
+def _weigh_active_tiles(s: State) -> None:
+    for tile in range(s.active_count):
+        if tile + TILES_AHEAD < s.active_count:
+            _prefetch_tile(s, s.active[tile + TILES_AHEAD])
+        top = s.active[tile]
+        band, column = tile_place(s, top)
+        fetch_tile(s, band, column)
+        s.fetched[band * s.pitch + column] = ACTIVE
+        for row in range(TILE_ROWS):
+            block = top + row * s.pitch
+            weigh_block(s, block, s.mask[block], top)
+            note_tones(s, block)
+
+
 @stage
 def decide(s: State) -> int:
-    """Set `raw`, which is clear, to the foreground, and list its blocks. Returns its number of pairs."""
-    found = s.raw_count = 0
-    for tile in range(s.active_count):
-        for row in range(TILE_ROWS):
-            block = s.active[tile] + row * s.pitch
-            weigh_block(s, block, s.mask[block], s.active[tile])
-            note_tones(s, block)
+    """Set `raw`, which is clear, to the foreground, and list its blocks. Returns its pairs."""
+    _weigh_active_tiles(s)
+    s.raw_count = 0
     for tile in range(s.active_count):
         sums = neighbourhood_sums(s, s.active[tile])
         for row in range(TILE_ROWS):
             block = s.active[tile] + row * s.pitch
             s.raw[block] = to_bits(sums[row] > load(s.boundary, block * LANES))
-            found += count_bits(s.raw[block])
             s.raw_blocks[2 * s.raw_count] = block
             s.raw_blocks[2 * s.raw_count + 1] = s.active[tile]
             s.raw_count += s.raw[block] != 0
     for tile in range(s.active_count):
         for row in range(TILE_ROWS):
             forget_block(s, s.active[tile] + row * s.pitch)
+    found = 0
+    for listed in range(s.raw_count):
+        found += count_bits(s.raw[s.raw_blocks[2 * listed]])
     return found

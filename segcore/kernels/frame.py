@@ -5,10 +5,11 @@ Blocks that need more than a glance are *fetched* into the `seen` plane, which s
 
 from segcore.kernels.calm import keenness, magnified
 from segcore.kernels.language import kernel, stage
-from segcore.kernels.pixels import is_plain, read_any, read_plain
-from segcore.kernels.vectors import distance, load, store, times_fraction, to_bits
+from segcore.kernels.pixels import is_plain, prefetch_pixels, read_any, read_plain
+from segcore.kernels.vectors import distance, load, prefetch, store, times_fraction, to_bits
 from segcore.layout import (
     CB,
+    CLUSTER_BLOCK,
     CR,
     FETCHED,
     FRAME_BLOCK,
@@ -108,6 +109,23 @@ def fetch_tile(s: State, band: int, column: int) -> None:
         precision = magnified(load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION), keen)
         stirred = to_bits(times_fraction(change << (LEVEL_BITS - 1), precision) > STIRRED_Z // 2)
         s.stirred[block], s.lately_stirred[block] = stirred, stirred | s.stirred[block]
+
+
+@kernel
+def tile_place(s: State, top: int) -> tuple[int, int]:
+    """Band and column."""
+    band = top // (TILE_ROWS * s.pitch)
+    return band, top - band * TILE_ROWS * s.pitch
+
+
+@kernel
+def prefetch_block(s: State, row: int, column: int) -> None:
+    """Caches go cold between frames, and the stretches read are too short to be guessed."""
+    block = row * s.pitch + column
+    prefetch_pixels(s, 2 * LANES * column, row)
+    prefetch(s.noise, block * NOISE_BLOCK)
+    for at in range(0, CLUSTER_BLOCK, 2 * LANES):
+        prefetch(s.clusters, block * CLUSTER_BLOCK + at)
 
 
 @stage

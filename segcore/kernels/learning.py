@@ -36,7 +36,7 @@ from segcore.state import State
 # One outlier may at most count as this much noise.
 Z_CAP = 384
 COVERED_Z_CAP = 256
-QUIET_TURN = 3 * SECOND // 4  # a row of a quiet tile learns no more often than this
+QUIET_TURN = 3 * SECOND // 2  # a row of a quiet tile learns no more often than this
 
 
 @stage

@@ -1,6 +1,7 @@
 """Dilation and erosion by a 3 x 3 square of pairs, on bit planes, 256 pairs at a time.
 
 Pairs that aren't watched count as outside the picture, and the outside is neutral.
+Like all work on whole bit planes, this covers only the rows from `first_block` to `end_block`.
 """
 
 from segcore.kernels.language import kernel, stage
@@ -15,8 +16,14 @@ def block_count(s: State) -> int:
 
 
 @kernel
+def cover_bands(s: State, first: int, end: int) -> None:
+    s.first_block = max(first, 0) * TILE_ROWS * s.pitch
+    s.end_block = min(end, s.bands) * TILE_ROWS * s.pitch
+
+
+@kernel
 def clear(s: State, plane: Bits) -> None:
-    for at in range(0, block_count(s), LANES):
+    for at in range(s.first_block, s.end_block, LANES):
         store(plane, at, 0)
 
 
@@ -44,7 +51,7 @@ def _column(s: State, source: Bits, at: int, inverted: bool) -> Lanes:
 
 @kernel
 def _grow(s: State, source: Bits, result: Bits, inverted: bool) -> None:
-    for at in range(0, block_count(s), LANES):
+    for at in range(s.first_block, s.end_block, LANES):
         left, right = _column(s, source, at - 1, inverted), _column(s, source, at + 1, inverted)
         grown = widen(left, _column(s, source, at, inverted), right)
         store(result, at, (~grown if inverted else grown) & load(s.watched, at))

@@ -5,10 +5,9 @@ Most tiles of most frames go no further, so this only reads, and tries the heavi
 
 from segcore.kernels.clusters import deviations
 from segcore.kernels.evidence import combined_z, nearest_background
-from segcore.kernels.frame import fetch_tile, probe_row, read_row, stored_pairs
+from segcore.kernels.frame import prefetch_block, probe_row, read_row, stored_pairs
 from segcore.kernels.language import kernel, stage
-from segcore.kernels.morphology import widen
-from segcore.kernels.pixels import prefetch_pixels
+from segcore.kernels.morphology import cover_bands, widen
 from segcore.kernels.vectors import (
     any_of,
     load,
@@ -21,12 +20,9 @@ from segcore.kernels.vectors import (
     where,
 )
 from segcore.layout import (
-    ACTIVE,
-    CLUSTER_BLOCK,
     EVIDENCE_ONE,
     LANES,
     NEIGHBOURHOOD,
-    NOISE_BLOCK,
     ONE,
     TILE_ROWS,
     Z_ONE,
@@ -64,17 +60,6 @@ def _out_of_line(s: State, block: int, top: int, pairs: Pairs) -> int:
     return (woken | (woken << 1)) & s.watched[block]
 
 
-@kernel
-def _prefetch_block(s: State, row: int, column: int, top: int) -> None:
-    """Caches go cold between frames, and probe rows are too short for the processor to guess."""
-    block = row * s.pitch + column
-    prefetch_pixels(s, 2 * LANES * column, row)
-    prefetch(s.noise, block * NOISE_BLOCK)
-    prefetch(s.keenness, top * LANES)
-    for at in range(0, CLUSTER_BLOCK, 2 * LANES):
-        prefetch(s.clusters, block * CLUSTER_BLOCK + at)
-
-
 @stage
 def _probe_band(s: State, band: int) -> None:
     row, ahead = probe_row(s, band), BANDS_AHEAD * TILE_ROWS
@@ -82,7 +67,8 @@ def _probe_band(s: State, band: int) -> None:
     lowest_level = times_fraction(s.lowest_boundary, SUM_TO_Z)
     for column in range(s.columns):
         top = band * TILE_ROWS * s.pitch + column
-        _prefetch_block(s, row + ahead, column, top + ahead * s.pitch)
+        prefetch_block(s, row + ahead, column)
+        prefetch(s.keenness, (top + ahead * s.pitch) * LANES)
         pairs = stored_pairs(s.probed, column)
         luma, chroma = deviations(s, row * s.pitch + column, 0, pairs)
         if any_of(combined_z(s, top, luma, chroma) > lowest_level):
@@ -99,16 +85,16 @@ def find_active_tiles(s: State) -> None:
     for band in range(s.bands):
         _wake_near_mask(s, band)
         _probe_band(s, band)
-    s.active_count = 0
+    s.active_count = first_band = end_band = 0
     for band in range(s.bands):
         for first in range(0, s.columns, LANES):
             tile = band * s.pitch + first
             left, right = _woken_nearby(s, tile - 1), _woken_nearby(s, tile + 1)
-            tiles = to_bits(widen(left, _woken_nearby(s, tile), right) != 0) & _within_row(s, first)
+            is_active = widen(left, _woken_nearby(s, tile), right) != 0
+            tiles = to_bits(is_active) & _within_row(s, first) if any_of(is_active) else 0
             while tiles:
-                column = first + lowest_bit(tiles)
-                tiles &= tiles - 1
-                fetch_tile(s, band, column)
-                s.fetched[band * s.pitch + column] = ACTIVE
-                s.active[s.active_count] = band * TILE_ROWS * s.pitch + column
+                first_band, end_band = first_band if end_band else band, band + 1
+                s.active[s.active_count] = band * TILE_ROWS * s.pitch + first + lowest_bit(tiles)
                 s.active_count += 1
+                tiles &= tiles - 1
+    cover_bands(s, first_band - 1, end_band + 1)

@@ -3,7 +3,7 @@
 from segcore.kernels.clock import is_young
 from segcore.kernels.ghosts import is_sure, outline_is_gone, sample_outline
 from segcore.kernels.language import kernel, stage
-from segcore.kernels.morphology import block_count, clear, dilate
+from segcore.kernels.morphology import clear, dilate
 from segcore.kernels.novelty import sample_novelty
 from segcore.kernels.runs import (
     find_runs,
@@ -14,7 +14,7 @@ from segcore.kernels.runs import (
     set_run,
     span_bits,
 )
-from segcore.kernels.vectors import count_bits, load, store
+from segcore.kernels.vectors import load, store
 from segcore.layout import (
     AREA,
     BEHIND,
@@ -44,12 +44,22 @@ from segcore.layout import (
 )
 from segcore.state import Bits, State
 
+_EACH_QUARTER = 0x0001_0001_0001_0001
 NOVELTY_SAMPLES = 24
 STILL_PERCENT = 15
 # The most that a ghost's outline steps in the frame, against its step in the background.
 GHOST_PERCENT = 40
 YOUNG_GHOST_PERCENT = 55
 ATTACHED_GHOST_PERCENT = 30
+
+
+@kernel
+def _count_in_quarters(bits: int) -> int:
+    """Four counts of 16 bits at once. On Arm, each count alone is a trip to the vector unit."""
+    bits -= bits >> 1 & 0x5555 * _EACH_QUARTER
+    bits = (bits & 0x3333 * _EACH_QUARTER) + (bits >> 2 & 0x3333 * _EACH_QUARTER)
+    bits = bits + (bits >> 4) & 0x0F0F * _EACH_QUARTER
+    return bits + (bits >> 8) & 0x001F * _EACH_QUARTER
 
 
 @stage
@@ -62,12 +72,15 @@ def measure_regions(s: State) -> None:
         row, start, end = run_at(s, run)
         at = region_of(s, run)
         s.regions[at + AREA] += end - start
+        counts = 0
         for column in range(start >> 4, (end + LANES - 1) >> 4):
-            block, span = row * s.pitch + column, span_bits(column, start, end)
-            s.regions[at + STIRRED] += count_bits(s.stirred[block] & span)
-            s.regions[at + LATELY_STIRRED] += count_bits(s.lately_stirred[block] & span)
-            s.regions[at + NEW_EDGES] += count_bits(s.new_edges[block] & span)
-            s.regions[at + KEPT_EDGES] += count_bits(s.kept_edges[block] & span)
+            block = row * s.pitch + column
+            planes = s.stirred[block] | s.lately_stirred[block] << 16
+            planes |= s.new_edges[block] << 32 | s.kept_edges[block] << 48
+            counts += _count_in_quarters(planes & span_bits(column, start, end) * _EACH_QUARTER)
+        for field in (STIRRED, LATELY_STIRRED, NEW_EDGES, KEPT_EDGES):
+            s.regions[at + field] += counts & 0xFFFF
+            counts >>= 16
     for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
         s.regions[at + VERDICT] = DROPPED if s.regions[at + AREA] < s.min_area else OBJECT
 
@@ -112,7 +125,7 @@ def paint_regions(s: State, verdict: int, plane: Bits) -> bool:
 def find_attached_ghosts(s: State) -> bool:
     """Paint `ghosts` with those that still touch whoever left them: judge the still parts alone."""
     dilate(s, s.lately_stirred, s.spare)
-    for at in range(0, block_count(s), LANES):
+    for at in range(s.first_block, s.end_block, LANES):
         store(s.spare, at, load(s.raw, at) & load(s.mask, at) & ~load(s.spare, at))
     find_runs(s, s.spare)
     measure_regions(s)

@@ -1,7 +1,6 @@
 """Connected components on runs of pairs, so that the cost follows the outline, not the area."""
 
 from segcore.kernels.language import kernel, stage
-from segcore.kernels.morphology import block_count
 from segcore.kernels.vectors import count_bits, load, lowest_bit, shift_down_bits, to_bits
 from segcore.layout import LANES, REGION_FIELDS, RUN_END, RUN_FIELDS, RUN_REGION, RUN_ROW, RUN_START
 from segcore.state import Bits, Ints, State
@@ -50,8 +49,8 @@ def paint_span(s: State, plane: Bits, row: int, start: int, end: int) -> None:
 @stage
 def find_runs(s: State, plane: Bits) -> None:
     """List the runs of set bits in row order. The spare block after each row ends its last run."""
-    edges = row = row_block = 0
-    for at in range(0, block_count(s), LANES):
+    edges, row, row_block = 0, s.first_block // s.pitch, s.first_block
+    for at in range(s.first_block, s.end_block, LANES):
         bits = load(plane, at)
         blocks = to_bits(bits != ((bits << 1) | shift_down_bits(load(plane, at - 1), LANES - 1)))
         while blocks:

@@ -31,8 +31,11 @@ _start:
     mov x0, 1; ldr x1, =state; ldr x2, =state_end; sub x2, x2, x1; mov x8, 64; svc 0
     mov x0, 0; mov x8, 93; svc 0
 memset:
-    cbz x2, 1f; sub x2, x2, 1; strb w1, [x0, x2]; b memset
-1:  ret
+    dup v0.16b, w1; mov x3, x0
+1:  subs x2, x2, 32; b.lt 2f; stp q0, q0, [x3], 32; b 1b
+2:  adds x2, x2, 32; b.eq 4f
+3:  strb w1, [x3], 1; subs x2, x2, 1; b.ne 3b
+4:  ret
     .data
 unused: .quad 0
 """
