@@ -155,7 +155,13 @@ def load_kernels() -> Callable[[int], None]:
     """The kernels' entry point. It takes the address of a `State` and releases the GIL."""
     path = prepare_kernels()
     if path.suffix == ".so":
-        entry, owner = _ENTRY((ENTRY_NAME, ctypes.CDLL(str(path)))), None
+        try:
+            entry, owner = _ENTRY((ENTRY_NAME, ctypes.CDLL(str(path)))), None
+        except OSError as error:
+            raise CompileError(
+                f"cannot load the compiled kernels: {error}. If their folder is mounted noexec, "
+                "set STIRWATCH_CACHE_DIR to another"
+            ) from error
     else:
         address, owner = _load_unlinked(path)
         entry = _ENTRY(address)

@@ -41,6 +41,7 @@ class Segmenter:
         self._workspace = Workspace(self.width, self.height, settings.clusters)
         self._state = state = self._workspace.state
         self._pointer = FramePointer(state)
+        self._runs, self._blobs = self._workspace.planes["runs"], self._workspace.planes["blobs"]
         if isinstance(settings, PaperSettings):
             set_paper(state, settings)
             self.set_sensitivity(0.5)
@@ -52,9 +53,9 @@ class Segmenter:
     def reset(self) -> None:
         """Forget the background. The next frame starts a new one."""
         workspace, state = self._workspace, self._state
-        workspace.noise[:] = state.first_precision
+        workspace.planes["noise"][:] = state.first_precision
         for name in ("raw", "mask", "near_mask"):
-            workspace.bits[name][:] = 0
+            workspace.planes[name][:] = 0
         state.frames = state.shake_x = state.shake_y = state.is_quiet = state.has_mask = 0
         state.smoothing = state.grain_time = state.settling = self._skipped = 0
         state.luma_damping = state.chroma_damping = memory.ONE
@@ -71,11 +72,11 @@ class Segmenter:
         if values.ndim:
             values = np.maximum(values[:, 0::2], values[:, 1::2])  # NaN wins
         workspace = self._workspace
-        boundary = workspace.picture_part(workspace.boundary)
-        workspace.boundary[:] = memory.NEVER
+        boundary = workspace.picture_part(workspace.planes["boundary"])
+        workspace.planes["boundary"][:] = memory.NEVER
         boundary[:] = np.nan_to_num(np.rint(z_boundary(values) * _SUM_PER_Z), nan=memory.NEVER)
         self._state.lowest_boundary = int(boundary.min())
-        workspace.bits["watched"][:] = workspace.pack_bits(boundary != memory.NEVER)
+        workspace.planes["watched"][:] = workspace.pack_bits(boundary != memory.NEVER)
 
     def apply(
         self,
@@ -159,12 +160,12 @@ class Segmenter:
         del planes
 
     def _result(self) -> Result:
-        state, workspace = self._state, self._workspace
+        state = self._state
         self._skipped = 0
         runs, blob_rows = _NO_RUNS, []
         if state.blob_count:
-            runs = workspace.runs[: state.run_count].copy()
-            blob_rows = workspace.blobs[: state.blob_count].tolist()
+            runs = self._runs[: state.run_count].copy()
+            blob_rows = self._blobs[: state.blob_count].tolist()
         relit = bool(state.gain or state.settling)
         learning, quiet = bool(state.is_learning), bool(state.is_quiet)
         return Result((self.height, self.width), runs, blob_rows, learning, relit, quiet)
@@ -178,20 +179,20 @@ class Segmenter:
 
     def absorb(self, result: Result, blobs: Collection[int]) -> None:
         """Make these blobs of the last result background now, as when they prove to be light."""
-        state, bits = self._state, self._workspace.bits
+        state, planes = self._state, self._workspace.planes
         pairs = np.zeros((self.height, self.width // 2), np.bool_)
         for row, start, end, blob in result.runs.tolist():
             if blob in blobs and 0 <= row - state.shake_y < self.height:
                 first, last = (max(x - state.shake_x, 0) // 2 for x in (start, end))
                 pairs[row - state.shake_y, first:last] = True
-        bits["ghosts"][:] = self._workspace.pack_bits(pairs)
-        bits["mask"] &= ~bits["ghosts"]
+        planes["ghosts"][:] = self._workspace.pack_bits(pairs)
+        planes["mask"] &= ~planes["ghosts"]
         self._do(memory.ABSORB)
 
     def centroids(self, rank: int = 0) -> NDArray[np.uint8]:
         """A YUYV picture of each pair's cluster of this rank. Rank 0 is the background."""
         require_whole("rank", rank, 0, self.settings.clusters - 1)
-        clusters = self._workspace.clusters[rank]
+        clusters = self._workspace.planes["clusters"][rank]
         y1, y2, cb, cr, weight = (
             self._workspace.picture_part(clusters[:, :, field].reshape(len(clusters), -1))
             for field in range(5)
@@ -206,13 +207,13 @@ class Segmenter:
     def alpha(self) -> NDArray[np.uint8]:
         """The paper's P for the last frame, from 0 (background) to 255, at each pixel."""
         self._do(memory.INSPECT)
-        p_values = self._workspace.picture_part(self._workspace.p_values)
+        p_values = self._workspace.picture_part(self._workspace.planes["p_values"])
         return np.repeat((p_values >> 7).astype(np.uint8), 2, axis=1)
 
     def z_values(self) -> NDArray[np.float32]:
         """The smoothed z-value of each pair, which the decision compares with `z_boundary`."""
         self._do(memory.INSPECT)
-        sums = self._workspace.picture_part(self._workspace.z_values)
+        sums = self._workspace.picture_part(self._workspace.planes["z_values"])
         return sums.astype(np.float32) / np.float32(_SUM_PER_Z)
 
     def _do(self, task: int) -> None:

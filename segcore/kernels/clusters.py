@@ -6,6 +6,7 @@ from segcore.kernels.vectors import (
     any_of,
     distance,
     load,
+    prefetch,
     spread,
     store,
     times_fraction,
@@ -33,6 +34,12 @@ NEW_WEIGHT = ONE // 100
 @kernel
 def cluster_at(s: State, block: int, rank: int) -> int:
     return rank * s.rank_size + block * CLUSTER_BLOCK
+
+
+@kernel
+def prefetch_cluster(s: State, block: int, rank: int) -> None:
+    for field in range(0, CLUSTER_BLOCK, 2 * LANES):
+        prefetch(s.clusters, cluster_at(s, block, rank) + field)
 
 
 @kernel

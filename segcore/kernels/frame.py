@@ -4,12 +4,12 @@ Blocks that need more than a glance are *fetched* into the `seen` plane, which s
 """
 
 from segcore.kernels.calm import keenness, magnified
+from segcore.kernels.clusters import prefetch_cluster
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.pixels import is_plain, prefetch_pixels, read_any, read_plain
 from segcore.kernels.vectors import distance, load, prefetch, store, times_fraction, to_bits
 from segcore.layout import (
     CB,
-    CLUSTER_BLOCK,
     CR,
     FETCHED,
     FRAME_BLOCK,
@@ -124,8 +124,7 @@ def prefetch_block(s: State, row: int, column: int) -> None:
     block = row * s.pitch + column
     prefetch_pixels(s, 2 * LANES * column, row)
     prefetch(s.noise, block * NOISE_BLOCK)
-    for at in range(0, CLUSTER_BLOCK, 2 * LANES):
-        prefetch(s.clusters, block * CLUSTER_BLOCK + at)
+    prefetch_cluster(s, block, 0)
 
 
 @stage

@@ -10,7 +10,13 @@ stays foreground for ever:
 
 from segcore.kernels.calm import adapt_keenness, find_doubt
 from segcore.kernels.clock import advance_clock, is_weighing_due, learns_every_row, set_rates
-from segcore.kernels.clusters import NEW_WEIGHT, adapt_centroid, cluster_at, update
+from segcore.kernels.clusters import (
+    NEW_WEIGHT,
+    adapt_centroid,
+    cluster_at,
+    prefetch_cluster,
+    update,
+)
 from segcore.kernels.evidence import nearest_background
 from segcore.kernels.frame import (
     fetch_all,
@@ -31,7 +37,7 @@ from segcore.layout import (
     TILE_ROWS,
     WEIGHT,
 )
-from segcore.state import State
+from segcore.state import Flags, State
 
 # One outlier may at most count as this much noise.
 Z_CAP = 384
@@ -40,21 +46,31 @@ QUIET_TURN = 3 * SECOND // 2  # a row of a quiet tile learns no more often than 
 
 
 @stage
-def _update_clusters(s: State, block: int, unmatched: int) -> None:
-    """Weights that barely move, under foreground or where all is as usual, are seldom updated."""
-    covered, is_due = s.near_mask[block], is_weighing_due(s, block)
-    if is_due or unmatched & ~covered:
+def _update_clusters(s: State, listed: int) -> None:
+    for at in range(0, 2 * listed, 2):
+        block, unmatched = s.to_update[at], s.to_update[at + 1]
+        covered = s.near_mask[block]
         rate = s.weight_rate if unmatched & ~covered else s.seldom_weight_rate
-        weight_rates = where(to_flags(covered), s.absorb_rate if is_due else 0, rate)
+        covered_rate = s.absorb_rate if is_weighing_due(s, block) else 0
+        weight_rates = where(to_flags(covered), covered_rate, rate)
         # The heaviest centroid has already followed, where it matched.
         centroid_rates = where(to_flags(unmatched), s.follow_rate, 0)
         update(s, block, seen_pairs(s, block), weight_rates, centroid_rates)
 
 
 @kernel
-def _update_listed(s: State, count: int) -> None:
-    for at in range(0, 2 * count, 2):
-        _update_clusters(s, s.to_update[at], s.to_update[at + 1])
+def _list_for_update(s: State, block: int, is_heaviest: Flags, listed: int) -> int:
+    """Weights that barely move, under foreground or where all is as usual, are seldom updated."""
+    has_others = load(s.clusters, cluster_at(s, block, 0) + WEIGHT) < ONE - NEW_WEIGHT
+    if not any_of(has_others | ~is_heaviest):
+        return listed
+    unmatched = to_bits(~is_heaviest)
+    if not (unmatched & ~s.near_mask[block] or is_weighing_due(s, block)):
+        return listed
+    for rank in range(1, s.ranks):
+        prefetch_cluster(s, block, rank)
+    s.to_update[2 * listed], s.to_update[2 * listed + 1] = block, unmatched
+    return listed + 1
 
 
 @kernel
@@ -82,11 +98,7 @@ def _learn_block(s: State, block: int, top: int, is_quiet: bool, listed: int) ->
     luma, chroma = with_floors(s, block, luma, chroma)
     adapt_precision(s, block * NOISE_BLOCK + LUMA_PRECISION, least(luma, z_cap), noise_rate)
     adapt_precision(s, block * NOISE_BLOCK + CHROMA_PRECISION, least(chroma, z_cap), noise_rate)
-    has_others = load(s.clusters, cluster_at(s, block, 0) + WEIGHT) < ONE - NEW_WEIGHT
-    if not any_of(has_others | ~is_heaviest):
-        return listed
-    s.to_update[2 * listed], s.to_update[2 * listed + 1] = block, to_bits(~is_heaviest)
-    return listed + 1
+    return _list_for_update(s, block, is_heaviest, listed)
 
 
 @stage
@@ -94,7 +106,7 @@ def _learn_row(s: State, row: int) -> None:
     listed, first, first_top = 0, row * s.pitch, (row & -TILE_ROWS) * s.pitch
     for column in range(s.columns):
         listed = _learn_block(s, first + column, first_top + column, False, listed)
-    _update_listed(s, listed)
+    _update_clusters(s, listed)
 
 
 @stage
@@ -103,7 +115,7 @@ def _learn_active_tiles(s: State) -> None:
     for tile in range(s.active_count):
         top = s.active[tile]
         listed = _learn_block(s, top + probe_row(s, 0) * s.pitch, top, False, listed)
-    _update_listed(s, listed)
+    _update_clusters(s, listed)
 
 
 @stage
@@ -113,7 +125,7 @@ def _learn_quiet_band(s: State, band: int) -> None:
     for column in range(s.columns):
         if s.fetched[band * s.pitch + column] != ACTIVE:
             listed = _learn_block(s, first + column, first_top + column, True, listed)
-    _update_listed(s, listed)
+    _update_clusters(s, listed)
 
 
 @stage
@@ -130,6 +142,8 @@ def learn(s: State) -> None:
     _learn_active_tiles(s)
     # Bands take turns too, and make up for it. At first the running means need every sample.
     rounds = min(QUIET_TURN, s.clock // 8) // max(round_span, 1000) + 1
+    if min(s.luma_damping, s.chroma_damping) < ONE:  # the whole picture is on the move
+        rounds = 1
     set_rates(s, rounds * round_span, rounds * s.elapsed)
     for band in range(s.bands - 1 - (s.frames >> 2) % rounds, -1, -rounds):  # the warmest first
         _learn_quiet_band(s, band)

@@ -45,7 +45,7 @@ from segcore.layout import (
 from segcore.state import Bits, State
 
 _EACH_QUARTER = 0x0001_0001_0001_0001
-NOVELTY_SAMPLES = 24
+NOVELTY_SAMPLES = 16
 STILL_PERCENT = 15
 # The most that a ghost's outline steps in the frame, against its step in the background.
 GHOST_PERCENT = 40

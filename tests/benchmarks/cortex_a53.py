@@ -84,13 +84,14 @@ def cross_compile(folder):
 
 
 def memory_as_assembly(folder, segmenter, frame):
-    """The planes with their margins, and a state that points to them."""
-    state, lines, symbols = segmenter._state, [], {}
-    for name, plane in (segmenter._workspace._planes | {"luma": frame}).items():
+    """The stretches that hold the planes, and a state that points to them."""
+    state, lines, symbols, labels = segmenter._state, [], {}, {}
+    for name, plane in (segmenter._workspace.planes | {"luma": frame}).items():
         whole = plane if name == "luma" else plane.base
-        (folder / name).write_bytes(whole.tobytes())
-        lines += [".balign 64", f'{name}: .incbin "{name}"']
-        symbols[name] = f"{name} + {plane.ctypes.data - whole.ctypes.data}"
+        if labels.setdefault(id(whole), name) == name:
+            (folder / name).write_bytes(whole.tobytes())
+            lines += [".balign 64", f'{name}: .incbin "{name}"']
+        symbols[name] = f"{labels[id(whole)]} + {plane.ctypes.data - whole.ctypes.data}"
     fields = (f".quad {symbols.get(name, getattr(state, name))}" for name, _ in state._fields_)
     return "\n".join([*lines, ".balign 64", "state:", *fields, "state_end:", ""])
 
@@ -110,7 +111,9 @@ def trace(folder, segmenter, frame):
     segmenter._run = kernels
     run("aarch64-linux-gnu-as", "-o", "frame.o", "frame.s")
     run("aarch64-linux-gnu-ld", "-z", "noexecstack", "-o", "frame", "frame.o", "kernels.o")
-    left = run("qemu-aarch64-static", "-cpu", "cortex-a53", "-d", "exec,nochain", "-D", "log", "frame")
+    left = run(
+        "qemu-aarch64-static", "-cpu", "cortex-a53", "-d", "exec,nochain", "-D", "log", "frame"
+    )
     there = type(segmenter._state).from_buffer_copy(left)
     for name in ("frames", "active_count", "enclosed_area", "run_count", "blob_count"):
         assert getattr(there, name) == getattr(segmenter._state, name), f"{name} differs on Arm"

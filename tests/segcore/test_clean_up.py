@@ -11,7 +11,7 @@ def cleaned_up(pairs, **settings):
     """Hand the clean-up a mask of pairs, in place of the model's."""
     height, width = pairs.shape[0], 2 * pairs.shape[1]
     segmenter = Segmenter(width, height, settings=PaperSettings(**settings))
-    segmenter._workspace.bits["raw"][:] = segmenter._workspace.pack_bits(pairs)
+    segmenter._workspace.planes["raw"][:] = segmenter._workspace.pack_bits(pairs)
     segmenter._do(layout.CLEAN_UP)
     return segmenter._result()
 

@@ -16,7 +16,7 @@ def paper(width=2, **settings):
 
 def weights(segmenter):
     """By rank, for the first block's pairs."""
-    return segmenter._workspace.clusters[:, 0, 0, 4, : segmenter.width // 2].astype(int)
+    return segmenter._workspace.planes["clusters"][:, 0, 0, 4, : segmenter.width // 2].astype(int)
 
 
 def test_centroids_and_weights_converge_and_hold_over_a_million_frames():

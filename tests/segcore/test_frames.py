@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 
+import cv2
 import numpy as np
 import pytest
 
@@ -62,18 +63,63 @@ def test_every_layout_gives_the_same_masks(form):
         (np.zeros((48, 66, 2), np.uint8), "yuyv", ValueError, "shape"),
         (np.zeros((48, 640, 2), np.uint8), "yuyv", ValueError, "shape"),
         (np.zeros((47, 64, 2), np.uint8), "yuyv", ValueError, "shape"),
-        (np.zeros((48, 64, 3), np.uint8), "yuyv", ValueError, "shape"),
+        (np.zeros((48, 64, 3), np.uint8), "yuyv", ValueError, 'give the layout "bgr"'),
+        (np.zeros((48, 64, 4), np.uint8), "bgr", ValueError, r"\(48, 64, 3\)"),
         (np.zeros((48, 64), np.uint8), "yuyv", ValueError, "shape"),
         (np.zeros((48, 64), np.uint8), "i420", ValueError, r"\(72, 64\)"),
         ((np.zeros((48, 64), np.uint8),) * 2, "i420", ValueError, "three planes"),
         ((np.zeros((48, 64), np.uint8),) * 3, "i420", ValueError, "U plane"),
         (np.zeros((48, 64, 2), np.uint8), "nv12", ValueError, "nv12"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_wrong_frame_is_refused(frame, layout, error, words):
     with pytest.raises(error, match=words):
         Segmenter(64, 48).apply(frame, layout)
+
+
+def test_a_frame_is_checked_whatever_came_before_it():
+    segmenter, good = Segmenter(64, 48), np.zeros((48, 64, 2), np.uint8)
+    segmenter.apply(good)
+    for wrong in (good[:-1], good.view(np.int8), (good,)):
+        with pytest.raises((TypeError, ValueError)):
+            segmenter.apply(wrong)
+    with pytest.raises(ValueError, match="shape"):
+        segmenter.apply(good, "bgr")
+
+
+def test_frames_may_change_their_form_at_any_time():
+    rng, scene = np.random.default_rng(0), textured(106, 62)
+    plain, other = Segmenter(106, 62, 10), Segmenter(106, 62, 10)
+    for number, form in enumerate(rng.choice(list(FORMS), 50).repeat(2)):
+        frame = noisy(with_box(scene, (number, 20, 14, 22), chroma=128), rng)
+        frame[:, :, 1] = 128
+        if number % 4 == 0:
+            other.preview(*FORMS[form](frame))
+        assert other.apply(*FORMS[form](frame)).blobs == plain.apply(frame).blobs
+
+
+@pytest.mark.parametrize(
+    ("layout", "arrange"),
+    [
+        ("bgr", np.copy),
+        ("rgb", lambda bgr: bgr[:, :, ::-1].copy()),
+        ("rgb", lambda bgr: bgr[:, :, ::-1]),
+    ],
+    ids=["bgr", "rgb", "rgb as a view"],
+)
+def test_colour_pictures_are_converted_as_opencv_converts_them(layout, arrange):
+    bgr = np.random.default_rng(0).integers(0, 256, (62, 106, 3), np.uint8)
+    bgr[:8, :2] = np.array(list(np.ndindex(2, 2, 2)))[:, None] * 255  # the extremes
+    segmenter = Segmenter(106, 62, 10)
+    segmenter.apply(arrange(bgr), layout)
+    expected = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_YUYV)
+    assert abs(segmenter.centroids().astype(int) - expected).max() <= 1
+    for _ in range(20):
+        segmenter.apply(arrange(bgr), layout)
+    bgr[20:44, 80:] = 0, 0, 255
+    (blob,) = segmenter.apply(arrange(bgr), layout).blobs
+    assert blob.box == pytest.approx((80, 20, 26, 24), abs=2)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +156,13 @@ def fenced(count, dtype, at_end):
 
 @pytest.mark.parametrize("at_end", [False, True])
 def test_the_kernels_stay_in_bounds_at_any_size(at_end, monkeypatch):
-    monkeypatch.setattr(workspace, "_zeros", lambda count, dtype: fenced(count, dtype, at_end))
+    def allocate_fenced(rooms, is_dense):
+        return None, {
+            name: room.plane_in(fenced(room.total_bytes, np.uint8, at_end))
+            for name, room in rooms.items()
+        }
+
+    monkeypatch.setattr(workspace, "allocate", allocate_fenced)
 
     def fence(plane):
         copy = fenced(plane.size, np.uint8, at_end).reshape(plane.shape)
@@ -131,7 +183,9 @@ def test_the_kernels_stay_in_bounds_at_any_size(at_end, monkeypatch):
                 frame[:, :, 0] //= 2
             if number in (20, 21):
                 frame = rng.integers(0, 256, frame.shape, np.uint8)
-            if number % 2:
+            if number % 3 == 2:
+                result = segmenter.apply(fence(frame[:, :, [0, 0, 1]]), "bgr")
+            elif number % 3:
                 result = segmenter.apply(tuple(map(fence, planes_of(frame))), "i420")
             else:
                 result = segmenter.apply(fence(frame))
