@@ -49,14 +49,19 @@ def _times_fraction(triple: str, features: list[str]) -> str:
         {head} {halves} %r = shufflevector {half} %r0, {half} %r1, {_BOTH} ret {lanes} %r }}"""
 
 
+def _host_features() -> str:
+    try:
+        return str(llvm.get_host_cpu_features().flatten())
+    except RuntimeError:  # LLVM can't tell on every system. The processor's name then has to do
+        return ""
+
+
 def write_code(source: Path, output: Path, triple: str | None = None) -> None:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     triple = triple or llvm.get_process_triple()
     cpu = os.environ.get("NUMBA_CPU_NAME")
-    features = os.environ.get(
-        "NUMBA_CPU_FEATURES", "" if cpu else llvm.get_host_cpu_features().flatten()
-    )
+    features = os.environ.get("NUMBA_CPU_FEATURES", "" if cpu else _host_features())
     machine = llvm.Target.from_triple(triple).create_target_machine(
         cpu or llvm.get_host_cpu_name(), features, opt=3, reloc="pic", codemodel="small"
     )

@@ -85,7 +85,12 @@ def targets(count=400, sizes=SIZES):
     cv2.setNumThreads(1)
     print(f"{'ms a frame':19}{'vectors':10}{'ours':>8}", *(f"{n:>8}" for n in PEERS), " CNT/ours")
     table = {}
-    runs = [(load, size, PEERS) for size in sizes for load in ("busy", "quiet")]
+    # At 1080p the slow peers would take most of the run.
+    runs = [
+        (load, size, ["CNT"] if size == SIZES[2] else PEERS)
+        for size in sizes
+        for load in ("busy", "quiet")
+    ]
     for load, size, peers in [*runs, *((load, SIZES[1], ["CNT"]) for load in ("noise", "switch"))]:
         table[load, size] = ms = measure(load, *size, count, peers)
         print_row(load, "{}x{}".format(*size), segcore.vector_instructions(), ms)
@@ -94,13 +99,13 @@ def targets(count=400, sizes=SIZES):
         print_row(load, "640x480", "128-bit", narrow[load])
 
     floors = [
-        ("busy, speed against CNT", table["busy", SIZES[1]], "CNT", 2),
+        ("busy, speed against CNT", table["busy", SIZES[1]], "CNT", 4),
         ("busy, speed against MOG2", table["busy", SIZES[1]], "MOG2", 20),
-        ("quiet, speed against CNT", table["quiet", SIZES[1]], "CNT", 5),
+        ("quiet, speed against CNT", table["quiet", SIZES[1]], "CNT", 10),
         ("every pixel changing, speed against CNT", table["noise", SIZES[1]], "CNT", 1),
         ("light switch, speed against CNT", table["switch", SIZES[1]], "CNT", 1),
-        ("128-bit vectors, busy, speed against CNT", narrow["busy"], "CNT", 1),
-        ("128-bit vectors, quiet, speed against CNT", narrow["quiet"], "CNT", 3),
+        ("128-bit vectors, busy, speed against CNT", narrow["busy"], "CNT", 2),
+        ("128-bit vectors, quiet, speed against CNT", narrow["quiet"], "CNT", 4),
     ]
     rows = [
         (what, ms[peer] / ms["ours"], f">= {floor}", ms[peer] / ms["ours"] >= floor)

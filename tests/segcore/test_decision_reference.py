@@ -46,7 +46,8 @@ def calm(request):
 def test_the_mask_is_where_the_documented_z_is_over_the_boundary(calm, change):
     segmenter, frames = calm
     frame = frames[0].copy()
-    frame[CHANGED] = frame[CHANGED] + np.array(change)
+    luma, chroma = change
+    frame[CHANGED] = frame[CHANGED] + np.tile([(luma, chroma), (luma, -chroma)], (16, 1))
     z = np.repeat(smoothed_z(frame, frames, keenness=2.25), 2, axis=1)
     mask = segmenter.preview(frame).mask > 0
     assert not mask[z < 0.8 * 2.25].any()
