@@ -64,8 +64,10 @@ class Result:
 
 
 def _blob(row: list[int]) -> Blob:
-    pixels, left, top, right, bottom, sum_x, sum_y, contrast, moving_per_mille = row[:9]
-    edge_pairs, difference, unexplained, added_light = row[layout.EDGE_PAIRS :]
+    # fmt: off
+    (pixels, left, top, right, bottom, sum_x, sum_y, contrast, moving_per_mille,
+     _, edge_pairs, difference, unexplained, added_light) = row
+    # fmt: on
     difference = difference or 1
     fields = (
         (left, top, right - left, bottom - top),

@@ -70,21 +70,21 @@ def deviations(s: State, block: int, rank: int, pairs: Pairs) -> tuple[Lanes, La
 
 
 @kernel
-def _approach(s: State, value: Lanes, goal: Operand, rate: Lanes) -> Lanes:
+def _approach(value: Lanes, goal: Operand, rate: Lanes, dither: int) -> Lanes:
     """value + (goal - value) x rate. At a rate of 2**-B this is a rounded shift by B.
 
     The dither moves the rounding point from frame to frame, so small gaps close too.
     """
-    return value + times_fraction(add_saturating(goal - value, s.dither), rate)
+    return value + times_fraction(add_saturating(goal - value, dither), rate)
 
 
 @kernel
-def adapt_centroid(s: State, at: int, pairs: Pairs, rate: Lanes) -> None:
+def adapt_centroid(s: State, at: int, pairs: Pairs, rate: Lanes, dither: int) -> None:
     y1, y2, cb, cr = centroid(s, at)
-    store(s.clusters, at + Y1, _approach(s, y1, pairs[0], rate))
-    store(s.clusters, at + Y2, _approach(s, y2, pairs[1], rate))
-    store(s.clusters, at + CB, _approach(s, cb, pairs[2], rate))
-    store(s.clusters, at + CR, _approach(s, cr, pairs[3], rate))
+    store(s.clusters, at + Y1, _approach(y1, pairs[0], rate, dither))
+    store(s.clusters, at + Y2, _approach(y2, pairs[1], rate, dither))
+    store(s.clusters, at + CB, _approach(cb, pairs[2], rate, dither))
+    store(s.clusters, at + CR, _approach(cr, pairs[3], rate, dither))
 
 
 @kernel
@@ -152,10 +152,10 @@ def update(s: State, block: int, pairs: Pairs, weight_rate: Lanes, centroid_rate
     for rank in range(s.ranks):
         at = cluster_at(s, block, rank)
         hit = matched == rank
-        weight = _approach(s, load(s.clusters, at + WEIGHT), where(hit, ONE, 0), weight_rate)
+        weight = _approach(load(s.clusters, at + WEIGHT), where(hit, ONE, 0), weight_rate, s.dither)
         store(s.clusters, at + WEIGHT, weight)
         if any_of(hit):
-            adapt_centroid(s, at, pairs, where(hit, centroid_rate, 0))
+            adapt_centroid(s, at, pairs, where(hit, centroid_rate, 0), s.dither)
     if any_of(missed):
         _replace_lightest(s, block, pairs, missed)
     # The heaviest takes the remainder, so rounding can never move the sum from 1.

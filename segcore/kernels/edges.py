@@ -94,7 +94,8 @@ def _kept_and_lost(
 
 @kernel
 def _exceeds(gradient: Lanes, precision: Lanes, z: int) -> int:
-    one_difference = least(most(gradient, 0), 700) * ((1 << LEVEL_BITS) // 3)
+    """`gradient` is not negative."""
+    one_difference = least(gradient, 700) * ((1 << LEVEL_BITS) // 3)
     return to_bits(times_fraction(one_difference, precision) > z)
 
 
@@ -121,7 +122,7 @@ def _luma_edges(s: State, block: int, top: int) -> tuple[int, int, int]:
     precision = load(s.noise, block * NOISE_BLOCK + LUMA_PRECISION)
     keen_precision = magnified(precision, keenness(s, top))
     return (
-        _exceeds(most(new_x, new_y), keen_precision, NEW_Z),
+        _exceeds(most(most(new_x, new_y), 0), keen_precision, NEW_Z),
         _exceeds(most(kept_x, kept_y), keen_precision, KEPT_Z),
         _exceeds(most(lost_x, lost_y), precision, LOST_Z),
     )
@@ -134,7 +135,9 @@ def _new_colour_edges(s: State, block: int) -> int:
     new = most(_novelty(frame_x, model_x, 3), _novelty(frame_y, model_y, 3))
     # Strong light bleaches colours. What is that much brighter has edges in luma anyway.
     new -= most(load(s.frame_luma, block * LANES) - load(s.model_luma, block * LANES), 0)
-    return _exceeds(new, load(s.noise, block * NOISE_BLOCK + CHROMA_PRECISION), NEW_COLOUR_Z)
+    return _exceeds(
+        most(new, 0), load(s.noise, block * NOISE_BLOCK + CHROMA_PRECISION), NEW_COLOUR_Z
+    )
 
 
 @kernel

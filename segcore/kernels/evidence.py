@@ -60,10 +60,15 @@ def nearest_background(s: State, block: int, pairs: Pairs) -> tuple[Lanes, Lanes
 
 
 @kernel
+def length(luma: Lanes, chroma: Lanes) -> Lanes:
+    """Nearly the root of the sum of their squares."""
+    return most(luma, chroma) + (least(luma, chroma) >> 2)
+
+
+@kernel
 def combined_z(s: State, top: int, luma: Lanes, chroma: Lanes) -> Lanes:
     luma = magnified(luma, times_fraction(keenness(s, top), s.luma_damping))
-    chroma = times_fraction(chroma, s.chroma_damping)
-    return most(luma, chroma) + (least(luma, chroma) >> 2)
+    return length(luma, times_fraction(chroma, s.chroma_damping))
 
 
 @kernel

@@ -94,7 +94,7 @@ def _learn_block(s: State, block: int, top: int, is_quiet: bool, listed: int) ->
     if s.settling and not is_quiet:
         is_spared = to_flags(s.stirred[block] | s.spared[block])
         follow_rate = where(is_spared, follow_rate, s.settle_rate)
-    adapt_centroid(s, cluster_at(s, block, 0), pairs, follow_rate)
+    adapt_centroid(s, cluster_at(s, block, 0), pairs, follow_rate, 0)
     luma, chroma = with_floors(s, block, luma, chroma)
     adapt_precision(s, block * NOISE_BLOCK + LUMA_PRECISION, least(luma, z_cap), noise_rate)
     adapt_precision(s, block * NOISE_BLOCK + CHROMA_PRECISION, least(chroma, z_cap), noise_rate)

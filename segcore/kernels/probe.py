@@ -3,8 +3,9 @@
 Most tiles of most frames go no further, so this only reads, and tries the heaviest cluster first.
 """
 
+from segcore.kernels.calm import keenness, magnified
 from segcore.kernels.clusters import deviations
-from segcore.kernels.evidence import combined_z, nearest_background
+from segcore.kernels.evidence import combined_z, length, nearest_background
 from segcore.kernels.frame import prefetch_block, probe_row, read_row, stored_pairs
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.morphology import cover_bands, widen
@@ -16,8 +17,6 @@ from segcore.kernels.vectors import (
     store,
     times_fraction,
     to_bits,
-    to_flags,
-    where,
 )
 from segcore.layout import (
     EVIDENCE_ONE,
@@ -35,18 +34,13 @@ BANDS_AHEAD = 2
 
 
 @kernel
-def _within_row(s: State, first: int) -> int:
-    """The lanes that are still in the row, of a vector of tiles from column `first` on."""
-    return (1 << min(s.columns - first, LANES)) - 1
-
-
-@kernel
 def _wake_near_mask(s: State, band: int) -> None:
+    """The last vector spills into the next band, whose own turn puts that right."""
     for first in range(0, s.columns, LANES):
         top = band * TILE_ROWS * s.pitch + first
         near = load(s.near_mask, top) | load(s.near_mask, top + s.pitch)
         near |= load(s.near_mask, top + 2 * s.pitch) | load(s.near_mask, top + 3 * s.pitch)
-        store(s.woken, band * s.pitch + first, where(to_flags(_within_row(s, first)), near, 0))
+        store(s.woken, band * s.pitch + first, near)
 
 
 @kernel
@@ -71,7 +65,8 @@ def _probe_band(s: State, band: int) -> None:
         prefetch(s.keenness, (top + ahead * s.pitch) * LANES)
         pairs = stored_pairs(s.probed, column)
         luma, chroma = deviations(s, row * s.pitch + column, 0, pairs)
-        if any_of(combined_z(s, top, luma, chroma) > lowest_level):
+        # No less than the real z, which has discounts.
+        if any_of(length(magnified(luma, keenness(s, top)), chroma) > lowest_level):
             s.woken[band * s.pitch + column] |= _out_of_line(s, row * s.pitch + column, top, pairs)
 
 
@@ -85,13 +80,15 @@ def find_active_tiles(s: State) -> None:
     for band in range(s.bands):
         _wake_near_mask(s, band)
         _probe_band(s, band)
+    store(s.woken, s.bands * s.pitch, 0)
     s.active_count = first_band = end_band = 0
     for band in range(s.bands):
         for first in range(0, s.columns, LANES):
             tile = band * s.pitch + first
             left, right = _woken_nearby(s, tile - 1), _woken_nearby(s, tile + 1)
             is_active = widen(left, _woken_nearby(s, tile), right) != 0
-            tiles = to_bits(is_active) & _within_row(s, first) if any_of(is_active) else 0
+            within_row = (1 << min(s.columns - first, LANES)) - 1
+            tiles = to_bits(is_active) & within_row if any_of(is_active) else 0
             while tiles:
                 first_band, end_band = first_band if end_band else band, band + 1
                 s.active[s.active_count] = band * TILE_ROWS * s.pitch + first + lowest_bit(tiles)

@@ -1,51 +1,35 @@
-"""Measures the labelled regions, and turns those that are objects into the mask and the blobs."""
+"""Measures the labelled regions, and judges each to be an object, a ghost or nothing."""
 
 from segcore.kernels.clock import is_young
 from segcore.kernels.ghosts import is_sure, outline_is_gone, sample_outline
 from segcore.kernels.language import kernel, stage
 from segcore.kernels.morphology import clear, dilate
-from segcore.kernels.novelty import sample_novelty
 from segcore.kernels.runs import (
+    fill_holes,
     find_runs,
     label_runs,
     paint_span,
     region_of,
     run_at,
-    set_run,
     span_bits,
 )
 from segcore.kernels.vectors import load, store
 from segcore.layout import (
     AREA,
-    BEHIND,
-    BLOB_FIELDS,
-    BOTTOM,
-    CONTRAST,
     DROPPED,
-    EDGE_PAIRS,
     GHOST,
     KEPT_EDGES,
     LANES,
     LATELY_STIRRED,
-    LEFT,
-    MOVING,
     NEW_EDGES,
     OBJECT,
-    PIXELS,
     REGION_FIELDS,
-    RIGHT,
-    RUN_FIELDS,
-    RUN_REGION,
     STIRRED,
-    SUM_X,
-    SUM_Y,
-    TOP,
     VERDICT,
 )
 from segcore.state import Bits, State
 
 _EACH_QUARTER = 0x0001_0001_0001_0001
-NOVELTY_SAMPLES = 16
 STILL_PERCENT = 15
 # The most that a ghost's outline steps in the frame, against its step in the background.
 GHOST_PERCENT = 40
@@ -83,6 +67,14 @@ def measure_regions(s: State) -> None:
             counts >>= 16
     for at in range(0, s.region_count * REGION_FIELDS, REGION_FIELDS):
         s.regions[at + VERDICT] = DROPPED if s.regions[at + AREA] < s.min_area else OBJECT
+
+
+@stage
+def find_regions(s: State) -> None:
+    find_runs(s, s.raw)
+    if s.cleans_up:
+        fill_holes(s)
+    measure_regions(s)
 
 
 @stage
@@ -136,54 +128,3 @@ def find_attached_ghosts(s: State) -> bool:
         if is_sure(s, at) and outline_is_gone(s, at, ATTACHED_GHOST_PERCENT):
             s.regions[at + VERDICT] = GHOST
     return paint_regions(s, GHOST, s.ghosts)
-
-
-@kernel
-def _blob_of(s: State, region: int, y: int) -> int:
-    """The number of the region's blob, which is begun at its first row."""
-    if s.regions[region + VERDICT] == OBJECT:
-        at = s.blob_count * BLOB_FIELDS
-        for field in range(BLOB_FIELDS):
-            s.blobs[at + field] = 0
-        s.blobs[at + LEFT], s.blobs[at + TOP] = s.width, y
-        s.blobs[at + MOVING] = 1000 * s.regions[region + STIRRED] // s.regions[region + AREA]
-        s.blobs[at + EDGE_PAIRS] = s.regions[region + NEW_EDGES]
-        s.blob_count += 1
-        s.regions[region + VERDICT] = s.blob_count
-    return s.regions[region + VERDICT] - 1
-
-
-@kernel
-def _add_to_blob(s: State, blob: int, y: int, left: int, right: int, middle: int) -> None:
-    at, pixels = blob * BLOB_FIELDS, right - left
-    s.blobs[at + LEFT] = min(s.blobs[at + LEFT], left)
-    s.blobs[at + RIGHT] = max(s.blobs[at + RIGHT], right)
-    s.blobs[at + BOTTOM] = y + 1
-    s.blobs[at + PIXELS] += pixels
-    s.blobs[at + SUM_X] += pixels * (left + right - 1) >> 1
-    s.blobs[at + SUM_Y] += pixels * y
-    s.blobs[at + CONTRAST] += pixels * abs(s.frame_luma[middle] - s.model_luma[middle]) >> 1
-    s.blobs[at + BEHIND] += pixels * s.model_luma[middle] >> 1
-
-
-@stage
-def list_blobs(s: State) -> None:
-    """Keep the objects' runs, in the frame's own pixels with the shake put back, and sum them."""
-    kept = 0
-    for run in range(s.run_count):
-        row, start, end = run_at(s, run)
-        region = region_of(s, run)
-        if s.regions[region + VERDICT] >= OBJECT:
-            y = row + s.shake_y
-            left, right = max(2 * start + s.shake_x, 0), min(2 * end + s.shake_x, s.width)
-            if 0 <= y < s.height and left < right:
-                blob, middle = _blob_of(s, region, y), row * s.pitch * LANES + ((start + end) >> 1)
-                spacing = max(s.regions[region + AREA] // NOVELTY_SAMPLES, 3)
-                passed = (s.blobs[blob * BLOB_FIELDS + PIXELS] // 2 + spacing // 2) % spacing
-                for pair in range(start + spacing - 1 - passed, end, spacing):
-                    sample_novelty(s, blob * BLOB_FIELDS, row, pair)
-                _add_to_blob(s, blob, y, left, right, middle)
-                set_run(s, kept, y, left, right)
-                s.runs[kept * RUN_FIELDS + RUN_REGION] = blob
-                kept += 1
-    s.run_count = kept
