@@ -25,28 +25,27 @@ def log_in(place, password=PASSWORD):
     place.get_by_role("button", name="Log in").click()
 
 
-def test_one_login_reaches_every_camera_and_their_events(both, door, garden, shed):
+def test_one_login_reaches_every_camera_and_their_events(visitor, door, garden, shed):
     for camera in (garden, shed):
         camera.daemon.request("trigger")
-    for visitor in both:
-        page = visitor.open(door, "#/cameras")
-        expect(page.locator(".camera strong")).to_have_text(["door", MARKUP, "shed"])
-        for index in range(3):
-            wait_until(lambda v=visitor, i=index: v.pixels(GREY, f".camera canvas >> nth={i}") > 99)
-        for name in ("door", MARKUP):
-            expect(page.locator(".tile small", has_text=name).first).to_be_visible()
-        assert visitor.fits()
-        page.locator(".tile", has_text="shed").first.click()
-        assert "/cameras/shed/files/clips/" in visitor.watch()
-        visitor.press("Close")
-        expect(page.locator(".tile:focus")).to_contain_text("shed")
-        page.locator(".camera").nth(1).click()
-        expect(page.locator(".plot h3").first).to_contain_text(MARKUP)
-        page.get_by_label("Camera", exact=True).select_option("shed")
-        visitor.press("Settings", "link")
-        page.get_by_label("Absorb after").fill(f"{len(visitor.size)}min")
-        visitor.save()
-        assert f"absorb_after: {len(visitor.size)}min" in shed.daemon.config_path.read_text()
+    page = visitor.open(door, "#/cameras")
+    expect(page.locator(".camera strong")).to_have_text(["door", MARKUP, "shed"])
+    for index in range(3):
+        wait_until(lambda i=index: visitor.pixels(GREY, f".camera canvas >> nth={i}") > 99)
+    for name in ("door", MARKUP):
+        expect(page.locator(".tile small", has_text=name).first).to_be_visible()
+    assert visitor.fits()
+    page.locator(".tile", has_text="shed").first.click()
+    assert "/cameras/shed/files/clips/" in visitor.watch()
+    visitor.press("Close")
+    expect(page.locator(".tile:focus")).to_contain_text("shed")
+    page.locator(".camera").nth(1).click()
+    expect(page.locator(".plot h3").first).to_contain_text(MARKUP)
+    page.get_by_label("Camera", exact=True).select_option("shed")
+    visitor.press("Settings", "link")
+    page.get_by_label("Absorb after").fill(f"{len(visitor.size)}min")
+    visitor.save()
+    assert f"absorb_after: {len(visitor.size)}min" in shed.daemon.config_path.read_text()
 
 
 def test_a_hung_or_stopped_camera_is_one_grey_tile(both, door, garden, shed):

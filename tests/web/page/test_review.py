@@ -111,23 +111,22 @@ def test_an_event_in_progress_plays_once_stored_and_the_list_follows_past_midnig
     expect(listing.locator(".tile .length")).to_have_text([re.compile(r"\d+ s")])
 
 
-def test_what_has_been_removed_is_said_and_parts_keep_their_numbers(both, door):
+def test_what_has_been_removed_is_said_and_parts_keep_their_numbers(visitor, door):
     history = door.history
-    snapshot = next(history.root.glob(f"snapshots/*/*_{history.events['lost']}-*"))
-    for file in (*history.clips["long"][:2], *history.clips["lost"], snapshot):
-        file.unlink()
-    for visitor in both:
-        page = visitor.open(door, f"#/event/{history.events['long']}")
-        expect(page.locator("#player-note")).to_have_text("Parts 1 and 2 have been removed.")
-        expect(page.get_by_role("button", name="Part 2")).to_be_disabled()
-        visitor.press("Part 4")
-        wait_until(lambda visitor=visitor: visitor.watch().endswith("-4.mp4"))
-        visitor.press("Close")
-        lost = page.locator(".tile", has_text="20:00:00")
-        expect(lost).to_contain_text("Picture removed")
-        expect(lost).to_contain_text("Video removed")
-        lost.click()
-        expect(page.locator("#player-note")).to_contain_text("The video has been removed.")
+    snapshots = history.root.glob(f"snapshots/*/*_{history.events['lost']}-*")
+    for file in (*history.clips["long"][:2], *history.clips["lost"], *snapshots):
+        file.unlink(missing_ok=True)
+    page = visitor.open(door, f"#/event/{history.events['long']}")
+    expect(page.locator("#player-note")).to_have_text("Parts 1 and 2 have been removed.")
+    expect(page.get_by_role("button", name="Part 2")).to_be_disabled()
+    visitor.press("Part 4")
+    wait_until(lambda: visitor.watch().endswith("-4.mp4"))
+    visitor.press("Close")
+    lost = page.locator(".tile", has_text="20:00:00")
+    expect(lost).to_contain_text("Picture removed")
+    expect(lost).to_contain_text("Video removed")
+    lost.click()
+    expect(page.locator("#player-note")).to_contain_text("The video has been removed.")
 
 
 def test_h265_plays_from_a_copy_and_keeping_and_deleting_work(both, door):

@@ -119,9 +119,8 @@ def test_one_step_leads_from_an_event_to_ignoring_its_place(visitor, door, saved
     expect(page.locator("#shapes [aria-current=true] input")).to_have_value("porch")
 
 
-def test_switched_off_the_forms_only_show(both, door):
+def test_switched_off_the_forms_only_show(visitor, door):
     door.restore(edit_settings=False)
-    for visitor in both:
-        page = visitor.open(door, "#/settings")
-        expect(page.get_by_text("may not change settings")).to_be_visible()
-        expect(page.get_by_label("Sensitivity")).to_be_disabled()
+    page = visitor.open(door, "#/settings")
+    expect(page.get_by_text("may not change settings")).to_be_visible()
+    expect(page.get_by_label("Sensitivity")).to_be_disabled()
