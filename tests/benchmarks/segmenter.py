@@ -1,4 +1,4 @@
-"""Time `Segmenter.apply`, with blobs, beside OpenCV's bare `apply`, on one thread.
+"""Time `Segmenter.apply`, with blobs, beside OpenCV's bare `apply`, in CPU time on one thread.
 
 busy: people walking (vtest.avi). quiet: an empty office with its camera's noise (cdnet-office),
 tiled to size so that the noise stays as it was filmed. noise: every pixel changes in every frame.
@@ -60,9 +60,9 @@ def measure(load, width, height, count, peers):
             for frame in burst:
                 # Each gets a frame that was just written, as from a decoder.
                 frame = frame.copy() if conversion is None else cv2.cvtColor(frame, conversion)
-                started_s = time.perf_counter()
+                started_s = time.thread_time()
                 apply(frame)
-                times_s[name].append(time.perf_counter() - started_s)
+                times_s[name].append(time.thread_time() - started_s)
     warm = round(count * WARM_UP_SHARE)
     return {name: 1000 * float(np.mean(spent[warm:])) for name, spent in times_s.items()}
 

@@ -27,7 +27,14 @@ TOOLS = {
     "ld": "aarch64-linux-gnu-ld.bfd",
     "objdump": "aarch64-linux-gnu-objdump",
 }
-HOT_LOOPS = ("fetch_tile", "_probe_band", "_learn_quiet_band", "decide", "compare_edges", "relight")
+HOT_LOOPS = (
+    "_weigh_active_tiles",
+    "_probe_band",
+    "_learn_quiet_band",
+    "decide",
+    "compare_edges",
+    "relight",
+)
 PI_3_CPUINFO = """\
 processor\t: 0
 Features\t: fp asimd evtstrm crc32 cpuid
