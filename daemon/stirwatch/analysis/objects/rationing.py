@@ -50,8 +50,9 @@ class _History:
         """Somebody who gets out of a car may carry its track on, so a change starts it afresh."""
         self.seen_s = now_s
         if sighting.reason is Reason.MOTION:
-            has_risen = sighting.kind and is_upright and not self.has_stood_upright
-            if has_risen or now_s - self.moved_s >= _RESTED_S:
+            has_risen = is_upright and not self.has_stood_upright
+            has_set_off = sighting.kind and now_s - self.moved_s >= _RESTED_S
+            if self.looks >= _LOOKS_IF_SETTLED and (has_risen or has_set_off):
                 self.looks = 0
             self.moved_s = now_s
             self.has_stood_upright |= is_upright
