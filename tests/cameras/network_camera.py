@@ -36,7 +36,7 @@ class NetworkCamera:
     has_sound = is_numbered = False
     codec = "libx264"
     x264 = ""  # more parameters
-    keyframe_every_s, first_keyframe_s = 1, 0
+    keyframe_every_s, first_keyframe_s, sound_from_s = 1, 0, 0
     framing = "--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {}\r\n\r\n"
     has_first_boundary = True
 
@@ -142,7 +142,7 @@ class _Connection(socketserver.StreamRequestHandler):
     def send_video(self):
         camera, encoders, self.sequences = self.camera, {}, [0, 0]
         for time_s, luma in self.pictures():
-            if camera.has_sound:
+            if camera.has_sound and time_s >= camera.sound_from_s:
                 self.send_rtp(1, 0, round(time_s * 8000), b"\xff" * (8000 // camera.fps))
             if luma is None:
                 continue

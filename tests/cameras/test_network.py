@@ -232,3 +232,14 @@ def test_a_reload_turns_the_picture_at_once_and_opens_the_sound(server, read):
     reader.camera.reconfigure(parse_settings(turned + "recording: {audio: true}"))
     wait_until(lambda: isinstance(reader.packets[-1], Sound))
     assert not reader.records
+
+
+@pytest.mark.parametrize("server", ["rtsp"], indirect=True)
+def test_sound_that_begins_late_is_in_step_before_the_camera_has_reported(server, read):
+    server.has_sound, server.sound_from_s = True, 0.4
+    reader = read(source(server.url()), "recording: {audio: true}")
+    reader.wait_for_frames(30)
+    sounds = [each for each in reader.packets if isinstance(each, Sound)]
+    frames = [each for each in reader.packets if not isinstance(each, Sound)]
+    # The camera sends a frame's worth of sound with each frame, from the seventh on.
+    assert sounds[15].offset_s == pytest.approx(frames[6 + 15].offset_s, abs=0.05)

@@ -24,14 +24,15 @@ GLOW = 60 + 50 * np.outer(np.hanning(SIZE[1]), np.hanning(SIZE[0]))
 class Watch:
     def __init__(self, **settings):
         self.settings = HealthSettings(**settings)
-        self.bus, self.records, self.relearnt_at = Bus("test", Clock()), [], []
+        self.clock = Clock()
+        self.bus, self.records, self.relearnt_at = Bus("test", self.clock), [], []
         self.bus.subscribe(self.records.append)
         self.monitor = PictureMonitor(Problems(self.bus))
         self.segmenter = None
         self.rng = np.random.default_rng(0)
 
     def see(self, picture, offset_s):
-        self.bus.offset_s = offset_s
+        self.clock.advance(offset_s)
         self.segmenter = self.segmenter or Segmenter(picture.width, picture.height, FPS)
         is_quiet = self.segmenter.apply(picture.pixels, picture.layout).quiet
         if self.monitor.observe(picture, offset_s, self.settings, is_quiet=is_quiet):
@@ -44,7 +45,7 @@ class Watch:
         for index in range(count):
             now = luma(index / count) if callable(luma) else luma
             picture = Picture("grey", (scenes.with_noise(now, self.rng, sigma),))
-            self.see(picture, round(self.bus.offset_s + 1 / FPS, 3))
+            self.see(picture, round(self.clock.now_s() + 1 / FPS, 3))
         return self
 
     def play(self, path):
@@ -157,7 +158,7 @@ def test_uncovered_onto_another_view_is_turned():
 
 def test_night_falling_during_an_outage_is_no_cover():
     watch = Watch().show(YARD, 5)
-    watch.bus.offset_s += 3600
+    watch.clock.advance(watch.clock.now_s() + 3600)
     assert watch.show(YARD * 0 + 18, 15).changes() == []
 
 

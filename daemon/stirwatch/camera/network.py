@@ -10,6 +10,7 @@ from av.container import InputContainer
 from stirwatch.camera.certificates import certificate_fault, tls_options
 from stirwatch.camera.demuxing import Demuxer, demux
 from stirwatch.camera.link import OPENING_TIMEOUTS, CameraAwayError, Connection
+from stirwatch.camera.rtp_times import aligned
 from stirwatch.camera.timeline import LiveTimeline
 from stirwatch.model.errors import SourceError
 from stirwatch.settings.root import Settings
@@ -75,19 +76,18 @@ class NetworkCamera:
         connection: Connection,
         timeline: LiveTimeline,
     ) -> Iterator[Any]:
-        video, is_first = container.streams.video[0], container.format.name == "rtsp"
+        video, packets = container.streams.video[0], demux(container, with_sound)
+        if container.format.name == "rtsp":
+            packets = aligned(packets, video)
         # Waking for each packet costs more than handling it, so they are left to gather in the
         # socket. Only TCP loses none meanwhile.
         may_rest, asked_s = self._source.transport == "tcp", time.monotonic()
-        for packet in demux(container, with_sound):
+        for packet in packets:
             if connection.closing.is_set():
                 return
             if packet.stream is not video:
                 yield packet
                 continue
-            if is_first and packet.pts is None:  # FFmpeg counts RTP time from it, yet omits it
-                packet.pts = 0
-            is_first = False
             connection.note_data()
             yield packet
             is_fresh = connection.data_at_s - asked_s > _FRESH_AFTER_WAITING_S
