@@ -38,7 +38,7 @@ def test_a_frozen_disk(start_daemon, tmp_path, image, path):
         daemon = watching(start_daemon, film(tmp_path, path, still(60)), disk)
         run("fsfreeze", "--freeze", disk)
         try:
-            daemon.request("trigger")
+            daemon.request("trigger", duration_s=600)
             daemon.wait_for("motion_start")
             assert "stopped answering" in daemon.wait_for("health", problem="storage")["detail"]
             assert daemon.status()["analysis_fps"] > 5
@@ -56,7 +56,7 @@ def test_a_power_cut(start_daemon, tmp_path, image, path):
     video = film(tmp_path, path, still(60))
     with on_loop(image, tmp_path / "card") as disk:
         daemon = watching(start_daemon, video, disk)
-        daemon.request("trigger")
+        daemon.request("trigger", duration_s=600)
         time.sleep(4.3)
         frames = wait_until(lambda: daemon.status()["counts"]["frames"])
         daemon.kill()
