@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest
 SLOW := $(PYTEST) -m slow --timeout=0
+# Many tests mostly wait for a camera in real time.
+WORKERS ?= $(shell echo $$((2 * $$(nproc))))
 DEV := $(VENV)/.dev
 
 .PHONY: demo dev test lint reference bench soak scenarios test-kills test-web test-backup test-install test-systemd \
@@ -15,7 +17,7 @@ dev: $(DEV)
 
 test: $(DEV)
 	$(BIN)/python -c "import segcore; segcore.prepare_kernels()"
-	$(PYTEST) -n auto --dist worksteal $(ARGS)
+	$(PYTEST) -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: $(DEV)
 	$(BIN)/ruff check

@@ -118,7 +118,7 @@ def restart_row(folder, clip, repeats):
 def targets(seconds=30, repeats=3):
     """Print the measurements, and return rows of (what, measured, target, whether it holds)."""
     segcore.prepare_kernels()
-    with tempfile.TemporaryDirectory(prefix="sw-") as name:
+    with tempfile.TemporaryDirectory(prefix="sw-", dir="/dev/shm") as name:
         folder, count = Path(name), (SETTLE_S + seconds + 10) * FPS
         clips = {
             load: make_clip(folder / f"{load}.nut", scene, (640, 480), count, codec="rawvideo")
