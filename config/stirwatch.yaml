@@ -72,7 +72,7 @@ analysis:
   #fps: 10
   # The rate while nothing changes. When something does, the skipped pictures are analysed too, so
   # only what comes and goes between two looks is lost. From 1 to 120.
-  #idle_fps: 2
+  #idle_fps: 2.5
   # The rate while every zone has confirmed motion, at least. From 1 to 120.
   #motion_fps: 3
 

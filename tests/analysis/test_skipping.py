@@ -36,8 +36,8 @@ def test_an_event_starts_just_as_if_no_frame_were_skipped(seed):
     skipping, steady = Looks(), Looks(STEADY)
     for run in (skipping, steady):
         assert run(lambda: filmed(15, [walk], seed=seed)) == ["motion", "quiet"]
-    assert skipping.spacing_s(3, enters_s - 0.55) == {0.5} and steady.spacing_s(0, 15) == {0.1}
-    assert 0 <= skipping.announced_s[0] - steady.announced_s[0] < 0.5  # the wait for a look
+    assert skipping.spacing_s(3, enters_s - 0.45) == {0.4} and steady.spacing_s(0, 15) == {0.1}
+    assert 0 <= skipping.announced_s[0] - steady.announced_s[0] < 0.4  # the wait for a look
     assert (
         skipping.records[0].offset_s
         == steady.records[0].offset_s
@@ -51,7 +51,7 @@ def test_the_rate_follows_the_doubt():
     run(lambda: filmed(20, [(5, 9)]))
     assert run.spacing_s(6.5, 8.8) == {0.3}
     assert run.spacing_s(9.3, 15) == {0.1}  # the quiet gap, and a little after it
-    assert run.spacing_s(17, 19.8) == {0.5}
+    assert run.spacing_s(17, 19.8) == {0.4}
 
 
 def test_a_zone_without_motion_keeps_the_full_rate():

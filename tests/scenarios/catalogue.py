@@ -71,6 +71,8 @@ VISITS = {
     "stay-animal": partial(visits.stay, is_animal=True),
     "few-frames": visits.short_walk,
 }
+# Often too like somebody at work on the spot to tell apart. The fit and the sweep have them.
+AMBIGUOUS = ("D1-dapple", "D7-flap")
 QUIET, WALKER = "quiet", "walker"
 _OVER_IN_A_SECOND = ("dash", "corner", "fast-car", "traffic")
 _FAINT = ("far-across", "far-head-on", "faint")
@@ -81,7 +83,7 @@ HELD_OUT_SEEDS = range(1000, 1010)  # never fitted to, nor looked at while tunin
 COMPACT_TAKES = (
     Take("yard", 320, 240, 10, seed=1),
     Take("office", 320, 240, 5, seed=2),
-    Take("campus", 384, 216, 8, seed=3, strength=0.7, is_real=True),
+    Take("campus", 384, 216, 8, seed=3, strength=0.7),
 )
 
 

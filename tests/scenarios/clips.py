@@ -7,7 +7,7 @@ from functools import cache, partial
 import av
 
 from stirwatch.settings.analysis import AnalysisSettings
-from tests.scenarios.watch import NEAR_S, covered_share
+from tests.scenarios.watch import NEAR_S, covered_share, watch
 from tests.support.labelled import scene_path, yuyv_pixels
 
 # These have their visits in their own about.json.
@@ -62,6 +62,9 @@ class Clip:
                 if (offset_s := frame.time - first_s) >= due_s - 0.001:
                     due_s += 1 / self.fps if self.fps else 0
                     yield offset_s, cache(partial(_scaled, frame))
+
+    def run(self, on_look=None):
+        return watch(self.shots(), on_look)
 
     def fault(self, outcome):
         """90% of each visit must be near an event, and no event may start outside the labels."""

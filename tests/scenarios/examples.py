@@ -16,7 +16,7 @@ from tests.scenarios.watch import NEAR_S
 
 # What each kind of mistake costs.
 COSTS = {"visit": 2.0, "entry": 0.7, "nuisance": 2.0}
-_REAL_WEIGHT = 2.0
+_REAL_WEIGHT = 3.0
 _WALKERS_ENTRY_S = 1.8  # by when it is announced
 _OTHERS_ENTRY_S = 4.0  # so that the event is still dated to about the entry
 _NUISANCE_S = 30.0
@@ -26,6 +26,7 @@ _NUISANCE_S = 30.0
 class Example:
     name: str
     scene: str  # examples of one scene are left out together
+    take: str  # as are those of one seed, or one clip
     kind: str  # in COSTS; an entry is the first moments of a visit
     weight: float
     terms: np.ndarray  # a row for each look at each track
@@ -50,9 +51,10 @@ def examples_of(recording):
         )
         if is_clear and (is_real or not subject.visitor):
             rows["nuisance", now_s // _NUISANCE_S * _NUISANCE_S].append(terms)
-    scene, weight = (subject.name, _REAL_WEIGHT) if is_real else (subject.scenario, 1.0)
+    groups = (subject.name,) * 2 if is_real else (subject.scenario, f"{subject.take.seed:03}")
+    weight = _REAL_WEIGHT if is_real else 1.0
     return [
-        Example(f"{subject} at {at_s:.0f} s", scene, kind, weight * COSTS[kind], np.array(terms))
+        Example(f"{subject} at {at_s:.0f} s", *groups, kind, weight * COSTS[kind], np.array(terms))
         for (kind, at_s), terms in rows.items()
     ]
 

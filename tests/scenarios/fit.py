@@ -36,14 +36,15 @@ def main():
     counts = Counter(each.kind for each in examples)
     print(f"\n{'wrong, of':26}", *(f"{f'{counts[kind]} {kind}':>14}" for kind in COSTS), "  loss")
     _report("as fitted", [(examples, weights)])
-    scenes = sorted({each.scene for each in examples})
-    alone = list(_left_out(examples, [{scene} for scene in scenes], weights))
+    scenes = [{scene} for scene in sorted({each.scene for each in examples})]
+    alone = list(_left_out(examples, "scene", scenes, weights))
     _report("each scene left out", alone)
-    folds = [set(scenes[fold::_FOLDS]) for fold in range(_FOLDS)]
-    _report("a fifth of them left out", _left_out(examples, folds, weights))
+    takes = sorted({each.take for each in examples})
+    folds = [set(takes[fold::_FOLDS]) for fold in range(_FOLDS)]
+    _report("each fifth of takes out", _left_out(examples, "take", folds, weights))
     for index, name in enumerate(WEIGHTS._fields, start=1):
         used = np.arange(len(weights)) != index
-        _report(f"  and without {name}", _left_out(examples, folds, weights, used))
+        _report(f"  and without {name}", _left_out(examples, "take", folds, weights, used))
     print("\nwrong when its scene is left out:")
     for held, own_weights in alone:
         for each in _wrong(held, own_weights):
@@ -51,11 +52,11 @@ def main():
                 print(f"  {each.kind:9}{highest(each, own_weights):6.1f}  {each.name}")
 
 
-def _left_out(examples, groups, start, used=None):
-    """The examples of each group of scenes, with the weights that all the others give."""
-    for scenes in groups:
-        weights = fit([each for each in examples if each.scene not in scenes], start, used)
-        yield [each for each in examples if each.scene in scenes], weights
+def _left_out(examples, field, groups, start, used=None):
+    """The examples of each group, with the weights that all the others give."""
+    for group in groups:
+        weights = fit([each for each in examples if getattr(each, field) not in group], start, used)
+        yield [each for each in examples if getattr(each, field) in group], weights
 
 
 def _wrong(examples, weights):

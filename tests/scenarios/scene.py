@@ -6,6 +6,7 @@ import av
 import numpy as np
 
 from stirwatch.analysis.pace import Pacer
+from stirwatch.model.observation import Reason
 from stirwatch.settings.analysis import AnalysisSettings
 from stirwatch.settings.detection import EventSettings
 from tests.scenarios import actors
@@ -13,12 +14,11 @@ from tests.scenarios.backdrops import backdrop
 from tests.scenarios.catalogue import DISTURBANCES, QUIET, VISITORS, VISITS, WALKER
 from tests.scenarios.light import ONSET_S
 from tests.scenarios.stage import Script, expose
-from tests.scenarios.watch import covered_share
+from tests.scenarios.watch import covered_share, watch
 from tests.support.labelled import yuyv_pixels
 
 TOLERANCE_S = 2.0
 LIVE_WITHIN_S = 3.0
-_END_IN_VIEW = ("D8-head-on", "D11-parks")
 _USUAL_CRF = 26
 
 
@@ -40,8 +40,8 @@ class Scene:
         cast = {**VISITORS, **VISITS}.get(case.visitor, actors.walker)
         self.visitor = cast(take, casting, enters_s)
         self.boxes = {}  # of the visitors in each frame that has been filmed, by its offset
-        timing = EventSettings()
-        wait_s = timing.linger_s if case.visitor in _END_IN_VIEW else 2 * timing.quiet_gap_s
+        self._is_awaited = False
+        wait_s = EventSettings().quiet_gap_s
         self.length_s = max(self._script.lasts_s, self.visitor.done_s + wait_s + TOLERANCE_S + 1)
         if case.visitor is None:
             self.length_s = max(self._script.lasts_s, ONSET_S + 12)
@@ -62,12 +62,24 @@ class Scene:
             frame = expose(canvas, self._sensor)
             return compress(frame) if compress else frame
 
-        for number in range(round(self.length_s * take.fps)):
+        for number in range(round((self.length_s + EventSettings().linger_s) * take.fps)):
             time_s = number / take.fps
+            if time_s >= self.length_s and not self._is_awaited:
+                break
             shot = cache(partial(film, time_s))
             if compress and pacer.is_due(time_s):
                 shot()  # an encoder needs its frames in order
             yield time_s, shot
+
+    def run(self, on_look=None, config=""):
+        """The film goes on for up to `linger` more while a visitor is waited for."""
+
+        def follow(frame, seen):
+            self._is_awaited = bool(seen.hidden) or seen.reason is Reason.STOPPED
+            if on_look:
+                on_look(frame, seen)
+
+        return watch(self.shots(), follow, config)
 
     def frames(self):
         return (shot() for _, shot in self.shots())
@@ -97,9 +109,7 @@ class Scene:
             return f"announced late: at {announced_s:.1f} s, {story}"
         if covered_share((enters_s, done_s), events) < 0.9:
             return f"cut short: {story}"
-        # Somebody who vanishes in mid-picture is waited for, perhaps beyond the end of the film.
-        has_ended = event.end_reason == "quiet" or not is_steady
-        if not has_ended or event.last_seen_s > done_s + TOLERANCE_S:
+        if event.end_reason != "quiet" or event.last_seen_s > done_s + TOLERANCE_S:
             return f"kept open: {story}"
         return None
 

@@ -12,7 +12,7 @@ import cv2
 from tests.scenarios.catalogue import HELD_OUT_SEEDS, cases, wide_takes
 from tests.scenarios.clips import CLIPS, Clip
 from tests.scenarios.scene import Scene
-from tests.scenarios.watch import ContactSheet, watch
+from tests.scenarios.watch import ContactSheet
 
 
 def main():
@@ -72,7 +72,7 @@ def explain_clips(args):
 
 def _run(film, name, span, args):
     sheet = ContactSheet(*span) if args.sheets else None
-    outcome = watch(film.shots(), sheet)
+    outcome = film.run(sheet)
     fault = film.fault(outcome)
     if sheet and (fault or args.all_sheets):
         sheet.save(args.sheets / f"{name}.png")

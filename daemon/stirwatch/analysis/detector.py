@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from segcore import Result, Segmenter, Settings
-from stirwatch.analysis.judge import HOLD_LEVEL, is_doubtful, is_faint, judge
+from stirwatch.analysis.judge import NOTHING_LEVEL, is_doubtful, is_faint, judge
 from stirwatch.analysis.track import Track
 from stirwatch.analysis.tracker import Tracker
 from stirwatch.analysis.zones import Zone, ZoneMap, sensitivity_map
@@ -99,8 +99,9 @@ class Detector:
         seen = tracker.update(result, followed_px, offset_s)
         located = self._zones.locate(result, [track.shape.blobs for track in seen])
         activities = {zone.name: zone for zone in self._idle[backdrop]}
+        visitors = [track for track in tracker.tracks if track.is_visitor]
         sightings = [
-            self._sight(track, zones, activities)
+            self._sight(track, zones, activities, visitors)
             for track, zones in zip(seen, located, strict=True)
         ]
         if self._named:
@@ -115,13 +116,7 @@ class Detector:
             max((backdrop, *[sighting.reason for sighting in sightings]), key=_nearness),
             result.blobs[0].area / picture_px if result.blobs else 0.0,
             min([track.began_s for track in tracker.tracks], default=offset_s),
-            tuple(
-                [
-                    track.number
-                    for track in tracker.tracks
-                    if track.is_visitor and track.seen_s < offset_s
-                ]
-            ),
+            tuple([track.number for track in visitors if track.seen_s < offset_s]),
         )
 
     def _since(self, offset_s: float) -> float | None:
@@ -131,20 +126,24 @@ class Detector:
         """What appeared, never looked like a visitor and lies still is a lamp's patch."""
         tracks = self.tracker.tracks
         for track in seen:
-            if now_s - track.stirred_s >= _FIXTURE_AFTER_S[track.score > HOLD_LEVEL] and not any(
-                t.has_visited and t.body.gap_px(track.shape) <= 0 for t in tracks
+            if now_s - track.stirred_s >= _FIXTURE_AFTER_S[track.score > NOTHING_LEVEL] and not any(
+                t.has_visited and (t is track or t.is_beside(track.shape)) for t in tracks
             ):
                 tracks.remove(track)
                 self.segmenter.absorb(result, track.shape.blobs)
 
     def _sight(
-        self, track: Track, zones: list[Zone], activities: dict[str, ZoneActivity]
+        self,
+        track: Track,
+        zones: list[Zone],
+        activities: dict[str, ZoneActivity],
+        visitors: list[Track],
     ) -> Sighting:
         """Judge a track by the zones that it is in, and count it in their activity."""
         shape, (width, height), now_s = track.shape, self.size, track.seen_s
         sensitivity = max([zone.sensitivity for zone in zones], default=self._sensitivity)
         was_unsure = not track.is_visitor
-        verdict = judge(track, sensitivity, self._confirm_s)
+        verdict = judge(track, sensitivity, self._confirm_s, visitors)
         area = shape.area / (width * height)
         # The scraps of somebody who stands are as large as that somebody.
         size = (track.body.area if track.is_visitor else shape.area) / (width * height)

@@ -117,7 +117,9 @@ class EventMachine:
         if in_view:
             self.current = event = replace(event, occupied_s=now_s)
         standing, hidden = in_view & self._movers, self._movers.intersection(observation.hidden)
-        self._stood_s.update(dict.fromkeys(standing, now_s))
+        for each in observation.sightings:
+            if each.track in standing and 4 * each.area >= event.peak_area:  # not a scrap
+                self._stood_s[each.track] = now_s
         # The tracker gives a mover up after `linger` without a sign of life.
         is_awaited = settings.linger_s > settings.quiet_gap_s and (standing or hidden)
         if now_s - event.last_seen_s >= settings.quiet_gap_s and not is_awaited:
@@ -163,8 +165,9 @@ class EventMachine:
         )
 
     def _end(self, event: Event, reason: str) -> Change:
-        # Somebody who stood and then vanished was there until then.
-        event = replace(event, last_seen_s=max(event.last_seen_s, self._vanished_s))
+        # Somebody who paused and then vanished was there until then. A parked car fades later.
+        if 0 < self._vanished_s - event.last_seen_s <= 2 * self._settings.quiet_gap_s:
+            event = replace(event, last_seen_s=self._vanished_s)
         self.current = None
         self._earliest_start_s = event.last_seen_s
         self._zones_seen_s, self._movers, self._stood_s = {}, set(), {}

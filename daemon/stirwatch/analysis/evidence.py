@@ -17,32 +17,33 @@ class Terms(NamedTuple):
     novelty: float  # it is not the background close by, displaced
     edges: float  # its outline is as sharp as its contrast calls for
     blinking: float  # it drops out of the mask and comes back
-    glare: float  # it is only brighter than what it covers, and has not lasted
+    glare: float  # it is small, only brighter than what it covers, and has not lasted
     crowd: float  # it is small, and others like it stir elsewhere now
     habit: float  # others like it have lately stirred here, and gone nowhere
 
 
-PRIOR = 4.5
+PRIOR = 3.98
 WEIGHTS = Terms(
-    life=2.1,
-    travel=5.5,
-    size=1.1,
-    novelty=11.9,
-    edges=3.0,
-    blinking=-9.7,
-    glare=-5.0,
-    crowd=-2.7,
-    habit=-2.7,
+    life=1.76,
+    travel=6.16,
+    size=0.91,
+    novelty=12.61,
+    edges=2.88,
+    blinking=-9.25,
+    glare=-4.73,
+    crowd=-2.54,
+    habit=-2.81,
 )
 
 _SUM_MEMORY_S, _MEAN_MEMORY_S = 8.0, 1.5
 _LONGEST_LOOK_S = 0.5  # a slow camera's look says no more than this
-_CHANGED = 0.015, 0.04  # the share of it that noise changes, and that is full evidence
+_CHANGED = 0.02, 0.045  # the share of it that noise changes, and that is full evidence
 _LIVELY_S = 2.0  # changing for longer is no more telling: a branch can do it all day
 _LARGEST_STRIDE_OF_WIDTH = 0.06  # something huge has no room for strides of its own size
 _MOST_STRIDES_PER_S = 10
 _JOURNEY_STRIDES = 8
-_NOVELTY = 0.15, 0.55  # beyond these it says no more
+_NOVELTY = 0.15, 0.48  # beyond these it says no more
+_GLARE_S = 0.8  # an insect is gone by then
 _LARGE = 0.05  # of the picture: no weather is, and being larger says no more
 
 
@@ -54,7 +55,7 @@ class Evidence:
         self.furthest_px = self._grown_px = 0.0
         self._first, self._width, self._height = shape, width, height
         self.seen_for_s = self._changing_s = self._strides = self._growth = 0.0
-        self._weight = self._area = self._novelty = self._paleness = self._sharpness = 0.0
+        self._weight = self._area = self._novelty = self.paleness = self._sharpness = 0.0
         self.contrast = self._gaps = self._crowd = self._habit = 0.0
 
     def add_look(
@@ -70,7 +71,7 @@ class Evidence:
         rate = shape.area / self._weight
         self._area += rate * (shape.area - self._area)
         self._novelty += rate * (shape.novelty - self._novelty)
-        self._paleness += rate * (shape.paleness - self._paleness)
+        self.paleness += rate * (shape.paleness - self.paleness)
         self._sharpness += rate * (shape.sharpness - self._sharpness)
         self.contrast += rate * (shape.contrast - self.contrast)
         self._gaps += rate * (gap - self._gaps)
@@ -96,7 +97,7 @@ class Evidence:
             stride_px = min(math.sqrt(shape.area) / 2, _LARGEST_STRIDE_OF_WIDTH * self._width)
             strides = min(gained_px / stride_px, 1.0, _MOST_STRIDES_PER_S * elapsed_s)
             self._strides += strides * alike * (shape.changed > 0)
-        grown_px = growth_px(self._first, shape) - WOBBLE_PX - self._grown_px
+        grown_px = growth_px(self._first, shape) - 3 * WOBBLE_PX - self._grown_px
         # A ghost shrinks as it fades, though nothing in the picture changes.
         if grown_px > 0 and (shape.changed > 0 or shape.area > self._first.area):
             self._grown_px += grown_px
@@ -104,13 +105,19 @@ class Evidence:
             return True
         return False
 
+    @property
+    def journey(self) -> float:
+        """From 0 for what has stayed where it is, to 1 for what has clearly gone somewhere."""
+        return min(self._strides / _JOURNEY_STRIDES, 1.0)
+
     def terms(self) -> Terms:
         log, (least, most) = math.log, _NOVELTY
         area = self._area / (self._width * self._height)
-        crowd = self._crowd * min(max(log(_LARGE / area), 0.0), 1.0)
+        smallness = min(max(log(_LARGE / area), 0.0), 1.0)
+        crowd = self._crowd * smallness
         novelty = log(min(max(self._novelty, least), most) / most)
         # In a crowd, chance matches travel too.
-        travel = math.log1p(min(self._strides + 6 * self._growth, _JOURNEY_STRIDES)) / math.exp(
+        travel = math.log1p(min(self._strides + 3 * self._growth, _JOURNEY_STRIDES)) / math.exp(
             crowd
         )
         return Terms(
@@ -120,9 +127,9 @@ class Evidence:
             novelty,
             log(min((self._sharpness + 1) / (2 * math.sqrt(self.contrast + 5)), 1.0)),
             math.sqrt(self._gaps),
-            self._paleness**2 * math.exp(-self.seen_for_s),
+            self.paleness**2 * smallness * math.exp(-((self.seen_for_s / _GLARE_S) ** 2)),
             crowd,
-            self._habit,
+            self._habit * (1 - self.journey),
         )
 
 

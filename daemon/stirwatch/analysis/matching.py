@@ -5,6 +5,8 @@ import math
 from stirwatch.analysis.shapes import Shape
 from stirwatch.analysis.track import MAX_AREA_RATIO, State, Track
 
+STIRRING = 0.05  # the share of a blob that has changed, if it is alive
+_ALL_NEW = 0.9
 _PIECE_GAP_OF_SIZE = 0.25
 _PIECE_GAP_OF_LENGTH = 0.75
 # In the thing's own lengths.
@@ -19,7 +21,7 @@ def grouped(shapes: list[Shape]) -> list[Shape]:
     for shape in shapes:
         for index, group in enumerate(groups):
             gap_px = _PIECE_GAP_OF_LENGTH * min(group.length, shape.length)
-            if group.changed and shape.changed and group.gap_px(shape) <= gap_px:
+            if min(group.changed, shape.changed) > STIRRING and group.gap_px(shape) <= gap_px:
                 groups[index] = Shape.join([group, shape])
                 break
         else:
@@ -27,13 +29,20 @@ def grouped(shapes: list[Shape]) -> list[Shape]:
     return groups
 
 
-def claim(track: Track, free: list[Shape], now_s: float, width: int, height: int) -> list[Shape]:
+def claim(
+    track: Track, free: list[Shape], now_s: float, size: tuple[int, int], is_calm: bool
+) -> list[Shape]:
     """The blobs that continue a track: those within its expected box, or else the likeliest."""
+    if track.is_standing:  # what was not there at all a moment ago is an insect or a passer-by
+        free = [shape for shape in free if shape.changed < _ALL_NEW]
     last, (shift_x, shift_y) = track.body, track.predict(now_s)
-    left, right = last.left + shift_x, last.right + shift_x
-    top, bottom = last.top + shift_y, last.bottom + shift_y
+    # Anything on or beside somebody who stands is a piece of them, unless the air is full of bits.
+    is_standing = is_calm and track.is_standing and not track.may_be_scenery
+    margin = is_standing * _PIECE_GAP_OF_SIZE * last.length
+    left, right = last.left + shift_x - margin, last.right + shift_x + margin
+    top, bottom = last.top + shift_y - margin, last.bottom + shift_y + margin
     # What is coming in over the border may be any amount larger than the part that showed.
-    is_cut_off = last.touches_border(width, height)
+    is_cut_off = last.touches_border(*size)
     largest = math.inf if is_cut_off else max(last.area, track.usual_area) * MAX_AREA_RATIO
     smallest = min(last.area, track.usual_area) / MAX_AREA_RATIO
     inside = [
@@ -41,7 +50,7 @@ def claim(track: Track, free: list[Shape], now_s: float, width: int, height: int
         for shape in free
         if left <= shape.x <= right and top <= shape.y <= bottom and shape.area <= largest
     ]
-    if len(inside) > 1 and track.state in (State.UNSURE, State.MOVING):
+    if len(inside) > 1 and not is_standing:
         inside = _together(inside, _PIECE_GAP_OF_SIZE * math.sqrt(last.area))
     if sum(shape.area for shape in inside) >= smallest:
         return inside
@@ -52,7 +61,7 @@ def claim(track: Track, free: list[Shape], now_s: float, width: int, height: int
     x, y, slack_px = last.x + shift_x, last.y + shift_y, math.hypot(shift_x, shift_y) / 2
     # Somebody who stands still fades from the mask, and shows in scraps.
     is_sign = sum(shape.area for shape in inside) * MAX_AREA_RATIO >= smallest or any(
-        shape.changed > 0.1 for shape in inside
+        shape.changed > STIRRING for shape in inside
     )
     best, best_cost = inside if track.is_visitor and is_sign else [], math.inf
     for shape in free:

@@ -14,6 +14,9 @@ AT_REST_AFTER_S = 1.5
 
 _CHANGED_WHEN_STIRRING = 0.03  # of its area
 _STIRRING_JUDGED_ON_AREA = 0.1  # at most: only the outline of something huge and plain changes
+_SPECKLE_PX = 4  # as many change by chance in any blob
+_SLOW_LENGTHS_PER_S = 0.4
+_LARGEST_AT_REST = 0.2, 0.01  # of the picture; the second for what has only lit up
 _FIDGET_PX = 0.7
 _VELOCITY_MEMORY_S = 0.2
 _AREA_MEMORY_S = 3.0
@@ -38,7 +41,7 @@ class Track:
         self.body = shape  # as last seen whole
         self.usual_area = float(shape.area)  # while it stirs
         self.velocity: tuple[float, float] | None = None  # pixels a second
-        self.began_s = self.seen_s = self.stirred_s = now_s
+        self.began_s = self.seen_s = self.stirred_s = self._body_s = now_s
         self.lived_s = now_s  # when it last gave any sign of life
         self.zones_passed: dict[str, float] = {}  # while unsure, and when
         self._step = self._pose = shape
@@ -51,20 +54,47 @@ class Track:
         return self.state is not State.UNSURE
 
     @property
+    def is_standing(self) -> bool:
+        """A visitor that was going nowhere, or only slowly, when it was last seen."""
+        if not self.is_visitor:
+            return False
+        speed_px = math.hypot(*self.velocity) if self.velocity else 0.0
+        is_at_rest = self.seen_s - self.stirred_s > AT_REST_AFTER_S
+        return is_at_rest or speed_px < _SLOW_LENGTHS_PER_S * self.body.length
+
+    @property
+    def may_be_scenery(self) -> bool:
+        """Nobody very close keeps quite still, and a large patch that only lit up is a lamp's."""
+        evidence, area = self.evidence, self.body.area / (self._width * self._height)
+        has_lit_up = (
+            evidence.paleness > 0.8 and evidence.furthest_px < math.sqrt(self.body.area) / 2
+        )
+        return area > _LARGEST_AT_REST[has_lit_up]
+
+    def is_overdue(self, now_s: float, quiet_gap_s: float, linger_s: float) -> bool:
+        if self.may_be_scenery:
+            return now_s - self.stirred_s > quiet_gap_s
+        return now_s - self.lived_s > linger_s
+
+    @property
     def is_stirring(self) -> bool:
         return self.stirred_s == self.seen_s
 
     def give_up(self) -> None:
         """A visitor that has given no sign of life for long, like a parked car, starts afresh."""
-        self.state, self.kind = State.UNSURE, None
+        self.state, self.kind, self.has_visited = State.UNSURE, None, not self.may_be_scenery
         self.evidence = Evidence(self.shape, self._width, self._height)
 
+    def is_beside(self, shape: Shape) -> bool:
+        return self.body.gap_px(shape) < self.body.length / 2
+
     def is_scrap(self, shape: Shape) -> bool:
-        return shape.area * MAX_AREA_RATIO < self.usual_area
+        """What stands fades from the mask piece by piece, so less of a loss makes it one."""
+        return shape.area * (2 if self.is_standing else MAX_AREA_RATIO) < self.usual_area
 
     def predict(self, now_s: float) -> tuple[float, float]:
         """How far it should have moved since it was last seen."""
-        if self.velocity is None or self.state in (State.STILL, State.HIDDEN):
+        if self.velocity is None or self.state is State.HIDDEN or self.is_standing:
             return 0.0, 0.0
         elapsed_s = now_s - self.seen_s
         return self.velocity[0] * elapsed_s, self.velocity[1] * elapsed_s
@@ -72,18 +102,20 @@ class Track:
     def follow(self, shape: Shape, now_s: float) -> None:
         before, elapsed_s = self.shape, max(now_s - self.seen_s, 1e-3)
         self.shape, self.seen_s = shape, now_s
+        if self.state is State.HIDDEN:
+            return  # it may be an insect that crosses the place, until the next look
         # A change that comes out of stillness is a clock's tick or a keyframe, until it goes on.
         lasting = min(shape.changed, 2 * before.changed)
         whole = min(self.usual_area, _STIRRING_JUDGED_ON_AREA * self._width * self._height)
-        changed = lasting * shape.area / whole
+        changed = max(lasting * shape.area - _SPECKLE_PX, 0.0) / whole
         is_stirring = changed >= _CHANGED_WHEN_STIRRING
         if not (self.is_visitor and self.is_scrap(shape)):
             is_stirring |= self._has_crept(changed, elapsed_s)
             self._note_fidget()
-            self._learn_velocity(elapsed_s)
+            self._learn_velocity(max(now_s - self._body_s, elapsed_s))
             has_grown = self.evidence.add_move(self.body, shape, elapsed_s, changed)
             is_stirring |= has_grown and not self.is_visitor
-            self.body = shape
+            self.body, self._body_s = shape, now_s
             if is_stirring:
                 rate = max(1 / self.evidence.looks, elapsed_s / (elapsed_s + _AREA_MEMORY_S))
                 self.usual_area += rate * (shape.area - self.usual_area)

@@ -18,7 +18,7 @@ class AnalysisSettings(Section):
             ge=1,
             le=120,
         ),
-    ] = 2.0
+    ] = 2.5
     motion_fps: Annotated[
         float, about("The rate while every zone has confirmed motion, at least.", ge=1, le=120)
     ] = 3.0
