@@ -18,7 +18,7 @@ class Stats:
     """Totals since the start. Safe on any thread."""
 
     def __init__(self) -> None:
-        # The pipeline alone writes these, so it can do without the lock.
+        # Each of these has one writer at a time, and can do without the lock.
         self.frames = self.frames_analysed = 0
         self.stages_s = Stages()
         self._counts: Counter[str] = Counter()
