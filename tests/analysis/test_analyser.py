@@ -27,7 +27,8 @@ class Run(Parts):
 
     def __call__(self, script):
         for item in script():
-            self.clock.advance(item.offset_s)
+            if isinstance(item, Frame):
+                self.clock.advance(item.offset_s)
             self.analyser.add(item)
         self.analyser.finish()
         return self.told()
@@ -41,10 +42,10 @@ def test_an_outage_ends_the_event_and_a_changed_scene_afterwards_is_no_motion():
 
     def script():
         yield from filmed(5, [(3, 6)])
-        yield Gap(6)
+        yield Gap()
         assert (run.analyser.progress.state, run.told()) == ("no_camera", ["motion", "camera_lost"])
         run.arming.trigger("too late")
-        yield Gap(7)
+        yield Gap()
         yield from filmed(10, start_s=20, seed=1)
 
     assert run(script) == ["motion", "camera_lost"]

@@ -55,7 +55,7 @@ def test_a_camera_that_is_too_slow_is_a_problem_and_an_outage_is_not():
             yield from list(filmed(14, start_s=start_s))[::every]
             standing.append(run.problems.standing())
             if start_s == 0:
-                yield Gap(20)
+                yield Gap()
 
     run(script)
     assert [list(each) for each in standing] == [[], [], [PROBLEM], []]

@@ -136,15 +136,19 @@ def estimate(folder, load, traced_frames=TRACED_FRAMES):
     return by_stage
 
 
-def main():
-    argparse.ArgumentParser(description=__doc__).parse_args()
+def targets():
+    """Print the estimates, and return rows of (what, cycles a pixel, target, whether it holds)."""
+    rows = []
     with tempfile.TemporaryDirectory() as name:
         cross_compile(Path(name))
-        for load in ("quiet", "busy"):
+        for load, most in ("busy", 8), ("quiet", 4):
             by_stage = estimate(Path(name), load)
-            print(f"{load}: {by_stage.total():.2f} cycles a pixel, of which", flush=True)
+            print(f"{load}: {(total := by_stage.total()):.2f} cycles a pixel, of which", flush=True)
             print(*(f"  {each:5.2f} {stage}" for stage, each in by_stage.most_common(8)), sep="\n")
+            rows.append((f"Cortex-A53, {load}, cycles a pixel", total, f"<= {most}", total <= most))
+    return rows
 
 
 if __name__ == "__main__":
-    main()
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    targets()

@@ -1,4 +1,4 @@
-"""Every speed and memory target, measured in one run. It takes about a quarter of an hour."""
+"""Every speed and memory target, measured in one run. It takes about ten minutes."""
 
 from tests.benchmarks import cameras, cortex_a53, process, scan, segmenter
 from tests.support.labelled import MissingFootage

@@ -12,7 +12,7 @@ from stirwatch.cli.scan_outputs import Outputs, Scan
 from stirwatch.model.errors import StirwatchError
 from stirwatch.model.lifetime import Lifetime
 from stirwatch.model.records import Kind, Record
-from stirwatch.model.video import Frame, Gap
+from stirwatch.model.video import Frame
 from stirwatch.settings.root import Settings
 
 _PROGRESS_EVERY_S = 2.0  # of video
@@ -56,7 +56,7 @@ class Job:
             with_sound=bool(self.outputs.clips),
         )
 
-        def tell_progress(frame: Frame | Gap) -> None:
+        def tell_progress(frame: Frame) -> None:
             nonlocal told_s
             if frame.offset_s >= told_s + _PROGRESS_EVERY_S:
                 told_s, length_s = frame.offset_s, source.duration_s

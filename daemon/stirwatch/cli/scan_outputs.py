@@ -22,7 +22,7 @@ from stirwatch.model.records import MotionStart, Record
 from stirwatch.model.signals import Signal
 from stirwatch.model.spans import Doubt, Span
 from stirwatch.model.stats import Stats
-from stirwatch.model.video import Frame, Gap, Packet, Sound, Source
+from stirwatch.model.video import Frame, Packet, Sound, Source
 from stirwatch.settings.base import DAY_S
 from stirwatch.settings.root import Settings
 
@@ -55,7 +55,7 @@ class Scan:
         self.analyser = Analyser(settings, self.bus, self._arming, self.stats)
         self._labeller = Labeller(settings, self.analyser, self.bus, self._arming, self.stats)
         self._packets: Signal[Packet | Sound] = Signal()
-        self.frames: Signal[Frame | Gap] = Signal()
+        self.frames: Signal[Frame] = Signal()
         self._settings = settings
 
     def run(self, source: Source, wanted: Outputs = _NO_OUTPUTS) -> None:

@@ -7,14 +7,14 @@ from pathlib import Path
 from stirwatch.model.observation import Analysis, Reason
 from stirwatch.model.problems import Problems
 from stirwatch.model.signals import Signal
-from stirwatch.model.video import Frame, Gap, Stream
+from stirwatch.model.video import Frame, Stream
 from stirwatch.pictures.annotation import GREEN, YELLOW, draw_box, tint_mask
 from stirwatch.pictures.export import Exporter
 from stirwatch.settings.root import Settings
 
 
 def write_masks(
-    settings: Settings, frames: Signal[Frame | Gap], watched: Signal[Analysis], folder: Path
+    settings: Settings, frames: Signal[Frame], watched: Signal[Analysis], folder: Path
 ) -> None:
     """Each is named after its frame's number in the source, from 0."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -113,9 +113,9 @@ class Frame(Struct, frozen=True):
 class Gap(Struct, frozen=True):
     """Time passes without a picture. Open events end, and the scene is learnt again."""
 
-    offset_s: float = 0.0
-
 
 class Source(Protocol):
-    def frames(self, receive: Receive) -> Generator[Frame | Gap, None, None]:
+    """A recording, which has no gaps."""
+
+    def frames(self, receive: Receive) -> Generator[Frame, None, None]:
         """Raises SourceError. `receive` gets what the frames are made from, ahead of them."""
