@@ -111,3 +111,32 @@ def test_a_reload_during_an_event_loses_no_frame(film):
         time.sleep(1)
 
     assert unbroken(film("rtsp", {}, CORNER, meanwhile)[1].numbers)
+
+
+def test_with_rare_keyframes_a_short_armed_time_is_stored_alone_and_whole(start_daemon):
+    camera = NetworkCamera("rtsp", fps=FPS, is_numbered=True, keyframe_every_s=10)
+    try:
+        daemon = start_daemon({"source": {"url": camera.url()}, "detection": IGNORE_THE_CODE})
+        daemon.request("disarm")
+        daemon.wait_until_watching()
+        wait_until(lambda: camera.sent > 3 * FPS)
+        before_arming = camera.sent
+        daemon.request("arm")
+        after_arming = camera.sent
+        daemon.request("trigger", duration_s=60)
+        daemon.wait_for("motion_start")
+        time.sleep(2)
+        before_disarming = camera.sent
+        daemon.request("disarm")
+        after_disarming = camera.sent
+        daemon.wait_for("clip")
+        assert daemon.stop() == 0
+    finally:
+        camera.stop()
+    numbers = [
+        n for clip in daemon.find("clip") for n in play(daemon.storage / clip["path"]).numbers
+    ]
+    on_their_way = 3  # frames, between the camera and the timeline
+    assert unbroken(numbers)
+    assert before_arming - on_their_way <= numbers[0] <= after_arming + 2
+    assert before_disarming - on_their_way - 1 <= numbers[-1] <= after_disarming + 1
