@@ -143,7 +143,12 @@ class _Connection(socketserver.StreamRequestHandler):
         camera, encoders, self.sequences = self.camera, {}, [0, 0]
         for time_s, luma in self.pictures():
             if camera.has_sound and time_s >= camera.sound_from_s:
-                self.send_rtp(1, 0, round(time_s * 8000), b"\xff" * (8000 // camera.fps))
+                self.send_rtp(
+                    1,
+                    0,
+                    round(time_s * 8000),
+                    bytes([round(time_s * camera.fps) % 256]) * (8000 // camera.fps),
+                )
             if luma is None:
                 continue
             frame = av.VideoFrame.from_ndarray(

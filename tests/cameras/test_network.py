@@ -241,5 +241,5 @@ def test_sound_that_begins_late_is_in_step_before_the_camera_has_reported(server
     reader.wait_for_frames(30)
     sounds = [each for each in reader.packets if isinstance(each, Sound)]
     frames = [each for each in reader.packets if not isinstance(each, Sound)]
-    # The camera sends a frame's worth of sound with each frame, from the seventh on.
-    assert sounds[15].offset_s == pytest.approx(frames[6 + 15].offset_s, abs=0.05)
+    sound = sounds[len(sounds) // 2]  # its samples are the number of the frame that it came with
+    assert sound.offset_s == pytest.approx(frames[sound.data[0]].offset_s, abs=0.05)

@@ -71,7 +71,7 @@ def read_once():
     clock, packets = Clock(), []
     problems = Problems(Bus("test", clock))
     recording = SimpleNamespace(add=packets.append, end_stream=lambda is_sub: None)
-    camera = Camera(settings, clock, problems, Stats(), recording, lambda: 0)
+    camera = Camera(settings, clock, problems, Stats(), recording, lambda: 0, lambda: True)
     frames = camera.frames()
     *_, frame = islice(frames, 40)
     small, full, description = frame.analysis(), frame.full(), camera.video(lambda _: False).device
