@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from stirwatch.model.errors import SourceError
 from stirwatch.model.video import Stream
+from stirwatch.pictures.decoding import padded_packet
 
 MAX_SIDE_PX = 8192
 _REC709_MATRIX, _UNNAMED_MATRIX = 1, 2  # AVCOL_SPC_BT709 and _UNSPECIFIED
@@ -83,7 +84,7 @@ class Describer:
         assert isinstance(decoder, av.VideoCodecContext)
         decoder.thread_count = 1
         decoder.options = {"flags2": "+showall", "max_pixels": str((MAX_SIDE_PX + 64) ** 2)}
-        (packet := av.Packet(len(data))).update(data)
+        packet = padded_packet(data)
         try:
             frame, *_ = decoder.decode(packet) or decoder.decode(None)
         except (av.FFmpegError, ValueError):

@@ -28,9 +28,7 @@ class Decoder:
         if packet:
             if not isinstance(packet.data, bytes):
                 return [(packet.offset_s, packet.data)]
-            # A packet made straight from bytes lacks the padding that decoders read into.
-            coded = av.Packet(len(packet.data))
-            coded.update(packet.data)
+            coded = padded_packet(packet.data)
             coded.pts = round(packet.offset_s * _TICKS_A_SECOND)
         try:
             frames = self._context.decode(coded) if self._context else []
@@ -38,6 +36,13 @@ class Decoder:
             self.failures += 1
             return []
         return [(frame.pts / _TICKS_A_SECOND, frame) for frame in frames if frame.pts is not None]
+
+
+def padded_packet(data: bytes) -> Any:
+    """A packet made straight from bytes lacks the padding that decoders read into."""
+    packet = av.Packet(len(data))
+    packet.update(data)
+    return packet
 
 
 def sound_format(container: InputContainer) -> SoundFormat | None:

@@ -8,6 +8,7 @@ import av
 import numpy as np
 
 from stirwatch.model.video import Sound, SoundFormat
+from stirwatch.pictures.decoding import padded_packet
 
 _RATES_HZ = 8000, 16000, 22050, 24000, 32000, 44100, 48000
 _BITS_A_SAMPLE = 2
@@ -38,7 +39,7 @@ class SoundTrack:
         self._start_s, self._samples = start_s, 0
 
     def add(self, sound: Sound) -> Iterator[Any]:
-        (packet := av.Packet(len(sound.data))).update(sound.data)
+        packet = padded_packet(sound.data)
         try:
             frames = [
                 each

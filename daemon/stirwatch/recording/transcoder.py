@@ -9,13 +9,14 @@ from stirwatch.model.orientation import Orientation
 from stirwatch.model.video import Packet, Picture, Stream
 from stirwatch.pictures.conversion import Converter
 from stirwatch.pictures.decoding import Decoder
+from stirwatch.pictures.export import Exporter
 from stirwatch.recording.encoder import Encoder
 from stirwatch.settings.root import Settings
 
 
 def must_encode(stream: Stream, settings: Settings) -> bool:
     orientation = stream.orientation.then(settings.source.orientation())
-    hidden = orientation.before(tuple(area.points for area in settings.privacy.values()))
+    hidden = orientation.before(Exporter.of(settings).hidden)
     return (
         not stream.is_playable
         or orientation.is_mirrored  # players obey a tag that turns, but few obey one that mirrors
